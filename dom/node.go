@@ -1,0 +1,152 @@
+// Package dom is the one page model. Parse builds it from saved HTML, and the
+// executor builds it from a live browser, with layout, frames and shadow roots.
+//
+// Everything in it is raw page text. It leaves the process only through scrub.
+package dom
+
+import (
+	"iter"
+
+	"keyusher/origin"
+)
+
+// Page is a tree of nodes as a person would see it: a shadow host's children
+// are those of its shadow root, slots hold what is assigned to them, and a
+// frame element's one child is the root of its document.
+type Page struct {
+	// Root is the top document's node.
+	Root *Node
+	// Live says that flags and boxes come from a browser's layout. Without it
+	// they come from attributes and inline styles alone.
+	Live bool
+}
+
+// Document describes the document that a DocumentTag node roots.
+type Document struct {
+	URL    string
+	Title  string
+	Origin origin.Origin // opaque for a sandboxed frame, whatever its URL
+}
+
+// DocumentTag is the Tag of a document's root. A text node has an empty Tag.
+const DocumentTag = "#document"
+
+// Node is a document root, an element or a run of text.
+type Node struct {
+	Tag      string // in lower case
+	Text     string // of a text node; white space is as in the source
+	Value    string // what a field holds now; empty when Withheld
+	Attrs    []Attr // a field's value attribute is absent when Withheld
+	Parent   *Node
+	Children []*Node
+	Document *Document // set on a document root alone
+	Box      Box       // set on live fields and buttons alone
+	Ref      int32     // names a live element that can be acted on; 0 otherwise
+	Handle   int32     // the element's place in its document's capture
+	Flags    Flags
+}
+
+// Attr is an attribute, with its name in lower case.
+type Attr struct{ Name, Value string }
+
+// Box is a rectangle in CSS pixels from the corner of the node's own document.
+type Box struct{ X, Y, Width, Height int32 }
+
+// Flags hold an element's state. Text nodes have none: ask the parent.
+type Flags uint32
+
+// The script that captures a live page uses the same bits.
+const (
+	Hidden     Flags = 1 << iota // not rendered; also set on each descendant that is not
+	Concealed                    // a field or button that is rendered, but transparent, clipped, tiny or off the page
+	Block                        // starts a line of its own
+	Clickable                    // shows a pointer or has a click handler, though its tag is no control
+	Editable                     // the root of a contenteditable region
+	Masked                       // shows dots in place of its text
+	Filled                       // a field that holds a value
+	Withheld                     // a field whose value was not read
+	Checked                      // a ticked box or a selected option
+	Disabled                     // cannot be used, by itself or through its fieldset
+	Focused                      // has the keyboard focus
+	ShadowHost                   // its children come from a shadow root
+	Overlay                      // has a fixed position, or is a modal dialog
+	Alarming                     // its own text is red or on red, as errors are shown
+	Scrollable                   // scrolls its own content
+	Invalid                      // a field that fails the browser's validation
+	Ours                         // a field that the fill gate wrote to; always Withheld too
+)
+
+// Is reports whether the node has any of the flags.
+func (n *Node) Is(flags Flags) bool { return n.Flags&flags != 0 }
+
+// IsText reports whether the node is a run of text.
+func (n *Node) IsText() bool { return n.Tag == "" }
+
+// Visible reports whether a person could see the node.
+func (n *Node) Visible() bool {
+	if n.IsText() && n.Parent != nil {
+		n = n.Parent
+	}
+	return !n.Is(Hidden | Concealed)
+}
+
+// Lookup returns an attribute's value and whether the attribute is present.
+func (n *Node) Lookup(name string) (string, bool) {
+	for i := range n.Attrs {
+		if n.Attrs[i].Name == name {
+			return n.Attrs[i].Value, true
+		}
+	}
+	return "", false
+}
+
+// Attr returns an attribute's value, or "".
+func (n *Node) Attr(name string) string {
+	value, _ := n.Lookup(name)
+	return value
+}
+
+// Has reports whether an attribute is present.
+func (n *Node) Has(name string) bool {
+	_, present := n.Lookup(name)
+	return present
+}
+
+// Append makes child the node's last child.
+func (n *Node) Append(child *Node) {
+	child.Parent = n
+	n.Children = append(n.Children, child)
+}
+
+// Owner returns the document that the node is in.
+func (n *Node) Owner() *Document {
+	for n.Document == nil && n.Parent != nil {
+		n = n.Parent
+	}
+	return n.Document
+}
+
+// Contains reports whether other is the node or one of its descendants.
+func (n *Node) Contains(other *Node) bool {
+	for other != nil && other != n {
+		other = other.Parent
+	}
+	return other != nil
+}
+
+// All yields the node and its descendants in document order.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.each(yield) }
+}
+
+func (n *Node) each(yield func(*Node) bool) bool {
+	if !yield(n) {
+		return false
+	}
+	for _, child := range n.Children {
+		if !child.each(yield) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,87 @@
+package scrub
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Label names the kind of value that was taken out of a text.
+type Label string
+
+// The labels.
+const (
+	Password Label = "password"
+	Username Label = "username"
+	Code     Label = "code"
+	Seed     Label = "totp-seed"
+	Field    Label = "field"   // an extra vault field, as private as the username
+	Session  Label = "session" // a cookie or storage value
+	Token    Label = "token"   // a secret that the site shows
+	Typed    Label = "typed"   // what a person typed during a take-over
+	Card     Label = "card"
+	Hidden   Label = "hidden" // a field whose value was not read, for no more exact reason
+)
+
+const labelOpen, labelClose = "<secret>", "</secret>"
+
+// Tag returns the label as views show it.
+func (l Label) Tag() string { return labelOpen + string(l) + labelClose }
+
+var labelNames = sync.OnceValue(func() map[string]Label {
+	names := map[string]Label{
+		"pass": Password, "passwd": Password, "pwd": Password,
+		"user": Username, "email": Username, "login": Username,
+		"totp": Code, "otp": Code, "seed": Seed,
+	}
+	for _, l := range []Label{Password, Username, Code, Seed, Field, Session, Token, Typed, Card, Hidden} {
+		names[string(l)] = l
+	}
+	return names
+})
+
+// labelSpellings finds our tag: as we write it, escaped for HTML, JSON or an
+// address, or with its end left off.
+var labelSpellings = sync.OnceValue(func() *regexp.Regexp {
+	const lt, gt, slash = `(?:<|&lt;|%3c|\\u003c)`, `(?:>|&gt;|%3e|\\u003e)`, `(?:\\?/|%2f)`
+	return regexp.MustCompile(`(?i)` + lt + `\s*secret\s*` + gt + `\s*([\w-]*)\s*(?:` + lt + slash + `?\s*secret\s*` + gt + `)?`)
+})
+
+// placeholders finds what agents write for a label from habit. These count only
+// as a whole value: inside a longer text they are ordinary template syntax.
+var placeholders = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:<|\[|\{\{?|\$\{)\s*(?:secrets?[:. ]\s*)?([\w-]+)\s*(?:>|\]|\}\}?)$`)
+})
+
+// ParseLabel returns the label that s is, as a whole, in any spelling that
+// agents write: <secret>password</secret>, <password>, {{password}} and the like.
+func ParseLabel(s string) (Label, bool) {
+	s = strings.Trim(s, " \t\r\n\"'`")
+	found := labelSpellings().FindStringSubmatch(s)
+	if found == nil || found[0] != s {
+		if found = placeholders().FindStringSubmatch(s); found == nil {
+			return "", false
+		}
+	}
+	label, known := labelNames()[strings.ToLower(found[1])]
+	return label, known
+}
+
+// HasLabel reports whether s is a label or holds one.
+func HasLabel(s string) bool {
+	_, whole := ParseLabel(s)
+	return whole || labelSpellings().MatchString(s)
+}
+
+// ExpandLabel returns s with value wherever label stands.
+func ExpandLabel(s string, label Label, value string) string {
+	if whole, ok := ParseLabel(s); ok && whole == label {
+		return value
+	}
+	return labelSpellings().ReplaceAllStringFunc(s, func(tag string) string {
+		if found, _ := ParseLabel(tag); found == label {
+			return value
+		}
+		return tag
+	})
+}

@@ -1,0 +1,32 @@
+package api
+
+// Request is the input of every operation. Each reads the fields it needs.
+type Request struct {
+	// Op travels in the path over HTTP.
+	Op      Op     `json:"op,omitempty" hidden:"true"`
+	Session string `json:"session,omitempty" doc:"The session. Leave it out when only one is open."`
+
+	Name      string `json:"name,omitempty" doc:"The login to ask for, as logins lists it."`
+	SignedJob string `json:"job,omitempty" doc:"A signed job to run, in place of a name."`
+	JobID     string `json:"job_id,omitempty" doc:"The id of a signed job."`
+
+	Target string   `json:"target,omitempty" doc:"A ref such as e7, or an element's visible text."`
+	Text   string   `json:"text,omitempty" doc:"Text to enter or wait for, a key to press, or a direction to scroll."`
+	URL    string   `json:"url,omitempty" doc:"An address to open or wait for."`
+	Values []string `json:"values,omitempty" doc:"Options to select, or files to upload."`
+	Amount int      `json:"amount,omitempty" doc:"Pixels to scroll. The default is one screen."`
+	Tab    *int     `json:"tab,omitempty" doc:"A tab's index."`
+	Submit bool     `json:"submit,omitempty" doc:"Press Enter afterwards."`
+	Gone   bool     `json:"gone,omitempty" doc:"Wait for the thing to go away."`
+
+	Dialog     string `json:"dialog,omitempty" doc:"How to answer a dialog that the action opens: accept, or dismiss (the default)."`
+	DialogText string `json:"dialog_text,omitempty" doc:"The answer to a prompt dialog. It implies accept."`
+	TimeoutMS  int    `json:"timeout_ms,omitempty" doc:"How long the call may take."`
+
+	Format   string `json:"format,omitempty" doc:"The view's format: text (the default), html or json."`
+	All      bool   `json:"all,omitempty" doc:"Show the whole page, however long. For close: every session."`
+	Page     int    `json:"page,omitempty" doc:"Which part of a long view to show, from 1."`
+	Find     string `json:"find,omitempty" doc:"Show only what holds this text."`
+	Controls bool   `json:"controls,omitempty" doc:"Show only what can be acted on."`
+	Changes  bool   `json:"changes,omitempty" doc:"Show only what changed since the last view."`
+}

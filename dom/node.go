@@ -19,6 +19,8 @@ type Page struct {
 	// Live says that flags and boxes come from a browser's layout. Without it
 	// they come from attributes and inline styles alone.
 	Live bool
+
+	numbered []*Node // the inputs of a parsed file; see Inputs
 }
 
 // Document describes the document that a DocumentTag node roots.

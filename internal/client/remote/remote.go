@@ -1,0 +1,108 @@
+// Package remote calls a worker over TCP.
+package remote
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+
+	"keyusher/fault"
+	"keyusher/internal/api"
+	"keyusher/internal/client"
+)
+
+// Worker is an api.Service at an http or https address.
+type Worker struct {
+	base, token string
+	http        *http.Client
+}
+
+// FromEnv returns the worker at $KEYUSHER_URL, or else the one on the agent's socket.
+func FromEnv() (api.Service, error) {
+	address := os.Getenv(api.EnvURL)
+	if address == "" {
+		return client.Agent()
+	}
+	token, err := client.Token()
+	if err != nil {
+		return nil, err
+	}
+	return New(address, token)
+}
+
+// New returns the worker at an address. With no scheme, it is https unless the
+// host is this machine.
+func New(address, token string) (*Worker, error) {
+	address = strings.TrimSpace(address)
+	guessScheme := !strings.Contains(address, "://")
+	if guessScheme {
+		address = "https://" + address
+	}
+	base, err := url.Parse(address)
+	if err != nil || base.Hostname() == "" || base.User != nil || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, fault.New("bad_config", api.EnvURL+" is not a plain web address",
+			"write it as https://HOST:PORT, and put the token in "+api.EnvToken)
+	}
+	local := isLoopback(base.Hostname())
+	if guessScheme && local {
+		base.Scheme = "http"
+	}
+	if base.Scheme == "http" && !local {
+		return nil, fault.New("bad_config", api.EnvURL+" would send the token and the views to another machine in the clear", "use https")
+	}
+	base.RawQuery, base.Fragment = "", ""
+	return &Worker{
+		base:  strings.TrimSuffix(strings.TrimRight(base.String(), "/"), "/v1"),
+		token: token,
+		// A redirect would send a signed job to wherever it points.
+		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+	}, nil
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+// Call sends the request once and waits for the reply.
+func (w *Worker) Call(ctx context.Context, req api.Request) api.Reply {
+	body, err := json.Marshal(req)
+	if err != nil {
+		return api.Failure(err)
+	}
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, w.base+req.Op.Path(), bytes.NewReader(body))
+	if err != nil {
+		return api.Failure(err)
+	}
+	post.Header.Set("Content-Type", "application/json")
+	if w.token != "" {
+		post.Header.Set("Authorization", "Bearer "+w.token)
+	}
+	response, err := w.http.Do(post)
+	if err != nil {
+		return w.unanswered(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err = client.ReadBounded(response.Body)
+	return client.Decode(response.Status, body, err)
+}
+
+func (w *Worker) unanswered(err error) api.Reply {
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return api.Failure(fault.Newf("no_worker", "name the authority that signed it in SSL_CERT_FILE, and use the host name that it holds",
+			"the certificate of %s is not trusted: %v", w.base, bad.Err))
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || errors.Is(err, http.ErrSchemeMismatch) {
+		return api.Failure(fault.Newf("no_worker", "check "+api.EnvURL+", or unset it to use the worker on this machine",
+			"no worker answers at %s: %v", w.base, errors.Unwrap(err)))
+	}
+	return client.Decode("", nil, err)
+}

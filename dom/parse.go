@@ -65,7 +65,12 @@ func ParseTree(source []byte) (*html.Node, error) {
 // FromTree is the second half of Parse.
 func FromTree(tree *html.Node) (*Page, error) {
 	b := builder{inputs: map[*html.Node]*Node{}}
-	page := &Page{Root: b.document(tree, place{})}
+	var page *Page
+	if IsRendered(tree) {
+		page = b.restore(tree)
+	} else {
+		page = &Page{Root: b.document(tree, place{})}
+	}
 	if b.err != nil {
 		return nil, b.err
 	}

@@ -46,9 +46,6 @@ func (h Home) Socket() string {
 // OwnerSocket is the owner's door. Each call on it needs the owner's token.
 func (h Home) OwnerSocket() string { return h.File("owner.sock") }
 
-// Vault is the embedded vault's file.
-func (h Home) Vault() string { return h.File("vault.age") }
-
 // Config is the configuration file, which need not exist.
 func (h Home) Config() string { return h.File("config.toml") }
 

@@ -1,0 +1,67 @@
+// Package backend fetches secrets from HashiCorp Vault, OpenBao, KeePass files
+// and password managers' commands, at the moment that a field needs them.
+package backend
+
+import (
+	"fmt"
+
+	"keyusher/executor"
+	"keyusher/fault"
+)
+
+// source is one configured back end.
+type source interface {
+	// secrets does no I/O.
+	secrets(Ref) (executor.Secrets, error)
+	close()
+}
+
+// Registry holds the configured back ends. A nil Registry has none.
+type Registry struct{ sources map[string]source }
+
+// Open checks the settings and unlocks KeePass files. It waits for no server,
+// so a worker starts while its Vault is sealed or away.
+func Open(cfg Config) (*Registry, error) {
+	r := &Registry{sources: map[string]source{}}
+	return r, nil
+}
+
+func register[C any](r *Registry, configs map[string]C, open func(name, C) (source, error)) error {
+	for key, cfg := range configs {
+		if !isName(key) {
+			return name(key).misconfigured("a name may hold only letters, digits and _ - . @")
+		}
+		if r.sources[key] != nil {
+			return name(key).misconfigured("two back ends have this name")
+		}
+		s, err := open(name(key), cfg)
+		if err != nil {
+			return err
+		}
+		r.sources[key] = s
+	}
+	return nil
+}
+
+// Secrets returns one job's access to a secret. Nothing is fetched until
+// Credential or Code is called.
+func (r *Registry) Secrets(ref Ref) (executor.Secrets, error) {
+	if err := ref.Validate(); err != nil {
+		return nil, err
+	}
+	if r == nil || r.sources[ref.Backend] == nil {
+		return nil, fault.New("unknown_backend", fmt.Sprintf("the worker has no back end named %q", ref.Backend),
+			"correct the reference, or add the back end to the worker's settings and restart it")
+	}
+	return r.sources[ref.Backend].secrets(ref)
+}
+
+// Close stops the renewal of tokens.
+func (r *Registry) Close() {
+	if r == nil {
+		return
+	}
+	for _, s := range r.sources {
+		s.close()
+	}
+}

@@ -1,0 +1,158 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"keyusher/fault"
+	"keyusher/internal/api"
+	"keyusher/internal/cli"
+)
+
+// progressEvery is how often a wait says that it is alive, and the most that one
+// call to the worker is asked to wait.
+const progressEvery = time.Minute
+
+// question is what a verb asks in place of the view.
+type question string
+
+const (
+	askURL     question = "url"
+	askTitle   question = "title"
+	askVisible question = "visible"
+	askEnabled question = "enabled"
+	askChecked question = "checked"
+)
+
+// Result is the worker's reply, and the answer if the verb asked one thing.
+type Result struct {
+	api.Reply
+	Answer string `json:"answer,omitempty"`
+}
+
+// Run carries the command out. It calls progress, from another goroutine, for
+// each minute that passes, and never after it has returned.
+func (c Command) Run(ctx context.Context, worker api.Service, progress func(waited time.Duration)) Result {
+	defer everyMinute(progress)()
+	if c.pause > 0 {
+		select {
+		case <-time.After(c.pause):
+		case <-ctx.Done():
+			return Result{Reply: api.Failure(ctx.Err())}
+		}
+	}
+	reply := c.follow(ctx, worker)
+	reply.Notes = append(reply.Notes, c.notes...)
+	if failure := reply.Error; failure != nil && IsSelector(c.Target) && cli.ExitCode(failure.Code) != cli.ExitSession {
+		reply.Error = fault.New(failure.Code, failure.Message,
+			failure.Fix+"; CSS and XPath selectors are not read, so give a ref from `keyusher view -i` or the visible text")
+	}
+	return c.answer(reply)
+}
+
+// WaitsWithoutLimit reports whether the command follows a login or a person for
+// as long as the worker does.
+func (c Command) WaitsWithoutLimit() bool {
+	return c.Op == api.Wait && c.TimeoutMS == 0 && !c.hasCondition()
+}
+
+func everyMinute(progress func(time.Duration)) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		ticker := time.NewTicker(progressEvery)
+		defer ticker.Stop()
+		for waited := progressEvery; ; waited += progressEvery {
+			select {
+			case <-ticker.C:
+				progress(waited)
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
+}
+
+// follow makes the call, and calls again for as long as the command waits. Short
+// calls outlast proxies, and keep the session from ending as idle.
+func (c Command) follow(ctx context.Context, worker api.Service) api.Reply {
+	req := c.Request
+	deadline := time.Now().Add(cmp.Or(time.Duration(c.TimeoutMS)*time.Millisecond, maxWait))
+	nextSlice := func() int { return int(min(time.Until(deadline), progressEvery).Milliseconds()) }
+	if req.Op == api.Wait && c.TimeoutMS > 0 {
+		req.TimeoutMS = min(c.TimeoutMS, int(progressEvery.Milliseconds()))
+	}
+	for {
+		reply := worker.Call(ctx, req)
+		left := nextSlice()
+		if left <= 0 || ctx.Err() != nil || !c.goesOn(req, reply) {
+			return reply
+		}
+		req.Op, req.TimeoutMS, req.Session = api.Wait, left, cmp.Or(reply.Session, req.Session)
+		req.Name, req.SignedJob = "", ""
+	}
+}
+
+func (c Command) goesOn(last api.Request, reply api.Reply) bool {
+	if reply.Waiting != nil {
+		// A login that needs a person says so at once. A job's session opens
+		// only with its token, which the caller has yet to see.
+		return c.Op == api.Wait || c.Op == api.Login && reply.Waiting.For == "login" && reply.Token == ""
+	}
+	wholeSlice := c.TimeoutMS > last.TimeoutMS && int64(last.TimeoutMS) == progressEvery.Milliseconds()
+	return c.Op == api.Wait && wholeSlice && reply.Error != nil && reply.Error.Code == "timeout"
+}
+
+func (c Command) answer(reply api.Reply) Result {
+	if c.ask == askVisible && reply.Error != nil && reply.Error.Code == "not_found" {
+		return Result{Reply: api.Reply{OK: true, Session: reply.Session}, Answer: "false"}
+	}
+	result := Result{Reply: reply}
+	if !reply.OK {
+		return result
+	}
+	switch c.ask {
+	case askURL:
+		result.Answer = reply.URL
+	case askTitle:
+		result.Answer = reply.Title
+	case askVisible:
+		result.Answer = "true"
+	case askEnabled:
+		result.Answer = strconv.FormatBool(!hasState(reply.View, "[disabled]"))
+	case askChecked:
+		result.Answer = strconv.FormatBool(hasState(reply.View, "[checked]"))
+	}
+	return result
+}
+
+// hasState reports whether the first element of a view has the state after its name.
+func hasState(view, state string) bool {
+	for line := range strings.Lines(view) {
+		if !strings.HasPrefix(line, "- ") {
+			continue
+		}
+		if at := strings.IndexByte(line, '"'); at >= 0 {
+			name, _ := strconv.QuotedPrefix(line[at:])
+			line = line[at+len(name):]
+		}
+		states, _, _ := strings.Cut(line, ": ")
+		return strings.Contains(states, state)
+	}
+	return false
+}
+
+// Describe returns the result, less its error, as text. A view in HTML or JSON
+// and an answer come apart from the rest, so that a program can read them.
+func (c Command) Describe(result Result) (about, document string) {
+	switch {
+	case c.ask != "" && result.OK:
+		return cli.Describe(c.Op, api.Reply{Notes: result.Notes}), cli.OneLine(result.Answer) + "\n"
+	case c.Format != "" && result.View != "":
+		document, result.View = result.View, ""
+	}
+	return cli.Describe(c.Op, result.Reply), document
+}

@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"fmt"
+	"strings"
+)
+
+// chromeFlags returns the browser's arguments. docs/sandbox.md gives the reason
+// for each, and its cost in safety.
+func chromeFlags(home string, ports [lanes]int, pin string) []string {
+	flags := []string{
+		"--headless",
+		"--remote-debugging-pipe",
+		"--user-data-dir=" + home + "/profile",
+		"--window-size=1280,800",
+		"--site-per-process",
+
+		// Chrome sends WebSockets to the "socks" entry.
+		fmt.Sprintf("--proxy-server=http=socks5://127.0.0.1:%d;https=socks5://127.0.0.1:%d;socks=socks5://127.0.0.1:%d",
+			ports[plainLane], ports[secureLane], ports[socketLane]),
+		"--proxy-bypass-list=<-loopback>",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--disable-quic",
+		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", // the headless shell's spelling
+		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
+
+		"--no-first-run",
+		"--no-default-browser-check",
+		"--disable-background-networking",
+		"--disable-component-update",
+		"--disable-component-extensions-with-background-pages",
+		"--disable-default-apps",
+		"--disable-extensions",
+		"--disable-sync",
+		"--disable-breakpad",
+		"--no-pings",
+		"--password-store=basic",
+		"--use-mock-keychain",
+		"--mute-audio",
+		"--log-level=2",
+
+		"--disable-popup-blocking",
+		"--disable-back-forward-cache",
+		"--disable-background-timer-throttling",
+		"--disable-backgrounding-occluded-windows",
+		"--disable-renderer-backgrounding",
+		"--disable-dev-shm-usage",
+
+		"--disable-gpu",
+		"--disable-software-rasterizer",
+		"--in-process-gpu",
+		"--disable-features=" + strings.Join([]string{
+			"BackForwardCache", "PaintHolding", "ProactivelySwapBrowsingInstance", "RenderDocument",
+			"AutofillServerCommunication", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "Translate",
+		}, ","),
+	}
+	if pin != "" {
+		flags = append(flags, "--ignore-certificate-errors-spki-list="+pin)
+	}
+	return append(flags, "about:blank")
+}
+
+// chromeEnv is the browser's whole environment.
+func chromeEnv(home string) []string { return []string{"HOME=" + home, "TMPDIR=" + home} }

@@ -1,0 +1,93 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+)
+
+// nobody is the user and group of a root worker's browsers.
+const nobody = 65534
+
+// janitorScript reads the browser's process group, and waits for its input to
+// close, which also happens when the worker is killed. A process that is being
+// killed can still finish a write, hence the further tries.
+const janitorScript = `trap '' HUP INT TERM
+read -r group && { read -r rest; kill -s KILL -- "-$group"; }
+for try in 1 2 3; do rm -rf -- "$1" && break; sleep 1; done`
+
+// startOnHost starts a browser with no namespaces: the profile is a temporary
+// folder and the proxy listens on the machine's loopback.
+func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
+	folder, err := os.MkdirTemp("", "keyusher-")
+	if err != nil {
+		return nil, err
+	}
+	janitor := exec.Command("/bin/sh", "-c", janitorScript, "keyusher-janitor", folder)
+	janitor.Env = []string{"PATH=/usr/bin:/bin"}
+	janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	lifeline, err := janitor.StdinPipe()
+	if err == nil {
+		err = janitor.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(folder))
+	}
+	c := &cell{home: folder, release: func() {
+		closeAll(lifeline)
+		_ = janitor.Wait()
+	}}
+	var opened []io.Closer
+	defer func() {
+		if err != nil {
+			closeAll(opened...)
+			c.release()
+		}
+	}()
+
+	var ports [lanes]int
+	for lane := range c.listeners {
+		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			return nil, err
+		}
+		opened = append(opened, listener)
+		c.listeners[lane], ports[lane] = listener, int(addrPort(listener.Addr()).Port())
+	}
+	if c.files, err = os.OpenRoot(folder); err != nil {
+		return nil, err
+	}
+	opened = append(opened, c.files)
+
+	c.cmd = exec.Command(l.program, chromeFlags(folder, ports, l.pin)...)
+	c.cmd.Env, c.cmd.Dir, c.cmd.ExtraFiles, c.cmd.Stderr = chromeEnv(folder), folder, l.pipes, l.stderr
+	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	owner := -1
+	if os.Geteuid() == 0 {
+		owner = nobody
+		c.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	if err := furnishHome(folder, owner); err != nil {
+		return nil, err
+	}
+	if err := c.cmd.Start(); err != nil {
+		return nil, err
+	}
+	group := c.cmd.Process.Pid
+	_, _ = io.WriteString(lifeline, strconv.Itoa(group)+"\n")
+	c.measure = func() usage { return measureGroup(group) }
+	return c, nil
+}
+
+// furnishHome prepares the browser's one writable folder. An owner of -1 keeps
+// the present one.
+func furnishHome(home string, owner int) error {
+	saved := filepath.Join(home, downloads)
+	return errors.Join(os.Mkdir(saved, 0o700), os.Chown(saved, owner, owner), os.Chown(home, owner, owner))
+}

@@ -73,7 +73,7 @@ var flags = []flag{
 	{names: "password username totp otp", arg: "SECRET", set: func(*Command, string) error { return errOwnSecrets() }},
 	{names: "password-stdin", set: func(*Command, string) error { return errOwnSecrets() }},
 
-	{names: "c compact u urls C cursor exact annotate slowly force clear boxes raw outline omit-background debug v verbose q quiet " +
+	{names: "c compact u urls cursor exact annotate slowly force clear boxes raw outline omit-background debug v verbose q quiet " +
 		"headless content-boundaries no-color no-navigate no-auto-dialog pin-tab no-pin-tab hide-scrollbars wait", takesBool: true},
 	{names: "d depth max-output max-results delay wait-until input-mode color-scheme scale type screenshot-format screenshot-quality screenshot-dir", arg: "VALUE"},
 	{names: "filename output o", arg: "FILE", advice: "writes no file: redirect standard output"},

@@ -79,7 +79,11 @@ func Build(name string, flags []Flag) (Command, error) {
 	for _, f := range flags {
 		tokens = append(tokens, token{raw: "--" + f.Name, isFlag: true, flag: findFlag(f.Name), value: f.Value})
 	}
-	return read(tokens)
+	c, err := read(tokens)
+	if c.Help && err == nil {
+		err = fault.New("usage", "help is not an argument", "write: "+c.verb.synopsis())
+	}
+	return c, err
 }
 
 func read(tokens []token) (Command, error) {
@@ -128,7 +132,10 @@ func (c *Command) misuse(problem string) error {
 }
 
 func tokenize(args []string) []token {
-	var tokens []token
+	var (
+		tokens               []token
+		seenVerb, entersText bool
+	)
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
@@ -139,6 +146,10 @@ func tokenize(args []string) []token {
 		}
 		name, value, hasValue := strings.Cut(arg, "=")
 		if !looksLikeFlag(name) {
+			if !seenVerb {
+				v := findVerb(arg)
+				seenVerb, entersText = true, v != nil && v.entersText
+			}
 			tokens = append(tokens, token{raw: arg})
 			continue
 		}
@@ -149,7 +160,7 @@ func tokenize(args []string) []token {
 		}
 		switch {
 		case t.flag == nil || hasValue:
-		case t.flag.arg == "" && (next == "true" || next == "false") && t.flag.takesBool:
+		case t.flag.arg == "" && (next == "true" || next == "false") && t.flag.takesBool && !entersText:
 			t.value, i = next, i+1
 		case t.flag.arg == "":
 			t.value = "true"

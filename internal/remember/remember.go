@@ -1,0 +1,161 @@
+// Package remember keeps sites' sessions between logins: encrypted, for a
+// limited time, and for one owner and account only.
+package remember
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"keyusher/executor"
+	"keyusher/fault"
+	"keyusher/origin"
+)
+
+// KeyPurpose names the vault's sub-key that New takes.
+const KeyPurpose = "remembered sessions"
+
+const (
+	folderName    = "remembered"
+	sessionSuffix = ".session"
+	// A generation file changes with each Forget, so that a session which was
+	// open at the time cannot bring back what was forgotten.
+	generationSuffix = ".generation"
+)
+
+// Store is the remembered sessions of a home folder. Several processes may use
+// one folder at once.
+type Store struct {
+	dir string
+	key []byte
+	now func() time.Time
+}
+
+// Binding says whose session is kept. A session is given back only to a Binding
+// that is equal in every part.
+type Binding struct {
+	// Owner is the caller whose job it is.
+	Owner string
+	// Name is the entry's name or the secret's reference, as Forget takes it.
+	Name string
+	// Revision is the entry's, so that an edit starts afresh.
+	Revision string
+	URL      string
+	Origins  origin.Set
+}
+
+// New returns the store of a home folder. It touches no file.
+func New(home string, key []byte) *Store {
+	return &Store{dir: filepath.Join(home, folderName), key: key, now: time.Now}
+}
+
+// Memory returns one job's access to its session, which is kept for at most
+// lifetime from its first Save. With no lifetime it returns nil.
+func (s *Store) Memory(b Binding, lifetime time.Duration) executor.Memory {
+	if lifetime <= 0 {
+		return nil
+	}
+	origins := make([]string, len(b.Origins))
+	for i, o := range b.Origins {
+		origins[i] = o.String()
+	}
+	slices.Sort(origins)
+	binding := append([]string{b.Owner, b.Name, b.Revision, b.URL}, slices.Compact(origins)...)
+	generation := s.generation(b.Name)
+	return &memory{
+		store: s, name: b.Name, generation: generation, lifetime: lifetime,
+		path: filepath.Join(s.dir, s.hideName(b.Name)+"-"+hex.EncodeToString(s.derive("file", binding...)[:16])+sessionSuffix),
+		key:  s.derive("key", append(binding, generation)...),
+	}
+}
+
+// Forget deletes every owner's session under a name, and says how many there were.
+func (s *Store) Forget(name string) (int, error) {
+	// On a full disk this fails, and the sessions must go all the same.
+	markErr := s.write(s.generationPath(name), []byte(rand.Text()))
+	prefix := s.hideName(name)
+	count, err := s.remove(func(file string) bool { return strings.HasPrefix(file, prefix) })
+	return count, storeFault(errors.Join(err, markErr))
+}
+
+// ForgetAll deletes every session, and says how many there were.
+func (s *Store) ForgetAll() (int, error) {
+	markErr := s.write(s.generationPath(""), []byte(rand.Text()))
+	count, err := s.remove(func(string) bool { return true })
+	return count, storeFault(errors.Join(err, markErr))
+}
+
+// Sweep deletes the sessions that have expired. They are unusable before that.
+func (s *Store) Sweep() error {
+	_, err := s.remove(func(file string) bool {
+		h, err := readHeader(filepath.Join(s.dir, file))
+		return err == nil && !s.now().Before(h.expires)
+	})
+	return storeFault(err)
+}
+
+func (s *Store) remove(matches func(file string) bool) (count int, err error) {
+	files, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), sessionSuffix) && matches(file.Name()) {
+			err = errors.Join(err, removeFile(filepath.Join(s.dir, file.Name())))
+			count++
+		}
+	}
+	return count, err
+}
+
+func (s *Store) write(path string, content []byte) error {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(s.dir))
+}
+
+// generation is a text that changes whenever the name's sessions are forgotten.
+func (s *Store) generation(name string) string {
+	own, _ := os.ReadFile(s.generationPath(name))
+	all, _ := os.ReadFile(s.generationPath(""))
+	return string(own) + "/" + string(all)
+}
+
+func (s *Store) generationPath(name string) string {
+	return filepath.Join(s.dir, s.hideName(name)+generationSuffix)
+}
+
+func (s *Store) hideName(name string) string { return hex.EncodeToString(s.derive("name", name)[:16]) }
+
+func (s *Store) derive(purpose string, parts ...string) []byte {
+	mac := hmac.New(sha256.New, s.key)
+	_, _ = fmt.Fprintf(mac, "%s %q", purpose, parts) // quoting keeps the parts apart
+	return mac.Sum(nil)
+}
+
+func removeFile(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func storeFault(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.New("cannot_write", fmt.Sprintf("the remembered sessions cannot be changed: %v", err),
+		"free some space or mend the permissions of that folder")
+}

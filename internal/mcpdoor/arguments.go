@@ -86,7 +86,7 @@ func (a arguments) flags() []agent.Flag {
 			items = []json.RawMessage{a[name]}
 		}
 		for _, item := range items {
-			if value := scalar(item); value != "" || name == "text" || name == "value" || name == "values" {
+			if value := scalar(item); value != "" || string(item) == `""` && (name == "text" || name == "value" || name == "values") {
 				flags = append(flags, agent.Flag{Name: name, Value: value})
 			}
 		}

@@ -1,0 +1,110 @@
+package formdetect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"keyusher/dom"
+)
+
+type rankedEntrance struct {
+	Entrance
+	rank float64
+}
+
+// maxEntrances bounds the list: nobody tries more.
+const maxEntrances = 16
+
+// consider keeps a control that leads towards a login, and notes one that signs out.
+func (s *scan) consider(n *dom.Node) {
+	if !n.Visible() || n.Is(dom.Disabled) {
+		return
+	}
+	caption := readCaption(n)
+	if caption.has(mSignOut) {
+		s.signedIn = true
+		return
+	}
+	if caption.has(mText) && !caption.has(mLogin|mAccount|mVia|mFederated|mPassword|mAnother|mNext|mOTP) {
+		return
+	}
+	markup := readControlNames(n) | readAddress(n.Attr("href"))
+	reason, federated := entranceReason(caption, markup)
+	if reason.Weight == 0 || markup.has(mSignOut) || !caption.has(mLogin) && markup.only(mSignUp|mRecover, mLogin) || isApp(n.Attr("href")) {
+		return
+	}
+	reasons := []Reason{reason}
+	if caption.has(mText) && markup.has(mLogin) {
+		reasons = append(reasons, Reason{"named-login", 0.5})
+	}
+	if words := strings.Count(n.Caption(maxCaption), " "); words > 4 {
+		reasons = append(reasons, Reason{"long-caption", -2})
+	}
+	if n.Attr("aria-selected") == "true" || n.Attr("aria-expanded") == "true" {
+		reasons = append(reasons, Reason{"already-open", -2})
+	}
+	var rank float64
+	for _, r := range reasons {
+		rank += r.Weight
+	}
+	if rank > 0 {
+		s.entrances = append(s.entrances, rankedEntrance{Entrance{n, federated, reasons}, rank})
+	}
+}
+
+func entranceReason(caption, markup meaning) (reason Reason, federated bool) {
+	const elsewhere = mRecover | mChange | mSave | mSubscribe | mSearch | mReveal | mCancel | mRemember | mMessage | mSettings
+	switch {
+	case caption.has(elsewhere) && !(caption.has(mLogin) && caption.only(mCancel|mReveal, mRecover)), saysSignUp(caption), caption.has(mPasswordless):
+	case caption.has(mPassword) && caption.has(mVia|mLogin|mAnother|mNext):
+		return Reason{"offers-password", 7}, false
+	case federates(caption):
+		return Reason{"single-sign-on", 3}, true
+	case caption.has(mIdentity) && caption.has(mVia) && caption.has(mLogin|mNext):
+		return Reason{"offers-username", 6.5}, false
+	case caption.has(mLogin) && caption.has(mSignUp|mPhone):
+		return Reason{"says-login-among-others", 5}, false
+	case caption.has(mLogin):
+		return Reason{"says-login", 6}, markup.has(mFederated)
+	case caption.has(mOTP) && caption.has(mVia|mAnother):
+		return Reason{"offers-code", 3.5}, false
+	case caption.has(mAnother):
+		return Reason{"offers-another-way", 3}, false
+	case caption.has(mPassword):
+		return Reason{"names-password", 1}, false
+	case markup.only(mLogin, mRecover) && !caption.has(mNext):
+		return Reason{"named-login", 4}, markup.has(mFederated)
+	case caption.has(mAccount), !caption.has(mText) && markup.has(mAccount):
+		return Reason{"account-menu", 2}, false
+	}
+	return Reason{}, false
+}
+
+func isApp(href string) bool {
+	return strings.HasPrefix(href, "mailto:") || strings.HasPrefix(href, "tel:")
+}
+
+// rankedEntrances puts the site's own ways in before single sign-on.
+func (s *scan) rankedEntrances() (entrances []Entrance) {
+	slices.SortStableFunc(s.entrances, func(a, b rankedEntrance) int {
+		if a.Federated != b.Federated {
+			if a.Federated {
+				return 1
+			}
+			return -1
+		}
+		return cmp.Compare(b.rank, a.rank)
+	})
+	for _, e := range s.entrances {
+		nested := func(kept Entrance) bool { return kept.Node.Contains(e.Node) || e.Node.Contains(kept.Node) }
+		if i := slices.IndexFunc(entrances, nested); i >= 0 {
+			if entrances[i].Node.Contains(e.Node) {
+				entrances[i].Node = e.Node // a click on the inner one reaches both
+			}
+		} else if entrances = append(entrances, e.Entrance); len(entrances) == maxEntrances {
+			break
+		}
+	}
+	return entrances
+}

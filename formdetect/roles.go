@@ -1,0 +1,201 @@
+package formdetect
+
+import (
+	"slices"
+
+	"keyusher/dom"
+)
+
+// refine corrects each field's sense by its neighbours, for fields whose type lies.
+func (o *outline) refine(g *group) {
+	o.findBoxes(g)
+	secrets := preferShown(g.having(senseSecret))
+	if len(secrets) == 0 {
+		o.findStandIn(g)
+	}
+	if len(secrets) >= 2 {
+		first, last := secrets[0], secrets[len(secrets)-1]
+		if first.words().only(mIdentity|mIdent, mPassword) && last.words().has(mPassword) || first.hints("username") {
+			first.sense = senseText
+		} else if last.words().only(mCode, mPassword|mConfirm) {
+			last.sense = senseCode
+		}
+	}
+	afterSecret := false
+	for _, f := range g.fields {
+		if afterSecret && f.sense == senseText && f.words().only(mCode, mIdentity|mTenant|mPersonal|mMessage|mPhone) {
+			f.sense = senseCode
+		}
+		if f.sense == senseCode && !f.hints("one-time-code") && len(secrets) > 0 && o.besidePicture(f) {
+			f.sense = senseCaptcha // "verification code" names both
+		}
+		afterSecret = afterSecret || f.sense == senseSecret
+	}
+}
+
+// findBoxes marks a row of 4 to 8 one-character fields as a code.
+func (o *outline) findBoxes(g *group) {
+	const minBoxes, maxBoxes, maxWidth = 4, 8, 72
+	isBox := func(f *field) bool {
+		return f.typed() && (f.maxLength() == 1 || f.node.Attr("size") == "1" || f.node.Box.Width > 0 && f.node.Box.Width <= maxWidth)
+	}
+	for from := 0; from < len(g.fields); from++ {
+		to := from
+		for to < len(g.fields) && isBox(g.fields[to]) {
+			to++
+		}
+		if to-from < minBoxes && from == 0 && len(g.fields) == 6 && !slices.ContainsFunc(g.fields, isNotBare) {
+			to = 6
+		}
+		if to-from >= minBoxes && to-from <= maxBoxes {
+			for _, f := range g.fields[from:to] {
+				f.sense = senseCode
+			}
+		}
+		from = to
+	}
+}
+
+// isNotBare reports whether a field is more than an unlabelled place for digits.
+func isNotBare(f *field) bool {
+	return !f.typed() || f.label&^(mText|mCode|mOTP|mIdent|mNext) != 0 || !f.numeric() && !f.words().has(mCode|mOTP)
+}
+
+// findStandIn finds a plain text field that takes the password: one that is
+// revealed, or that the page swaps for a real password field on focus.
+func (o *outline) findStandIn(g *group) {
+	for _, f := range g.having(senseText) {
+		const rivals = mIdentity | mRecover | mSearch | mPhone
+		named := f.label.only(mPassword, rivals|mCode) || f.hints("current-password") ||
+			f.name.only(mPassword, mRecover|mEmail|mCode) && f.caption().only(mPassword, rivals|mCode)
+		if named && f.node.InputType() == "text" {
+			f.sense = senseSecret
+		}
+	}
+}
+
+// besidePicture reports whether a picture of a CAPTCHA's shape is next to the field.
+func (o *outline) besidePicture(f *field) bool {
+	const reach = 6
+	for at := max(f.at-reach, 0); at < min(f.at+reach, len(o.spots)); at++ {
+		if n := o.node(at); n.Tag == "canvas" || n.Tag == "img" && (at > f.at || readAttrs(n, "src", "id", "class", "alt").has(mCaptcha|mOTP|mCode)) {
+			return true
+		}
+	}
+	return false
+}
+
+// usernameRank says how much a text field looks like a username, wherever it is.
+func usernameRank(f *field) float64 {
+	rank, caption, kind := 0.0, f.caption(), f.node.InputType()
+	switch {
+	case f.hints("username"):
+		rank += 4
+	case f.hints("email") || kind == "email":
+		rank += 2
+	}
+	switch {
+	case f.label.has(mIdentity):
+		rank += 3
+	case caption.has(mTenant|mService) && !caption.has(mIdentity):
+		rank -= 3
+	case caption.has(mPersonal|mMessage) && !caption.has(mIdentity), f.label.has(mPassword):
+		rank -= 2
+	case caption.has(mIdentity) || f.label.has(mLogin):
+		rank += 2
+	case caption.has(mPhone | mAccount | mIdent | mLogin):
+		rank++
+	}
+	switch {
+	case f.name.has(mPassword) && !f.name.has(mEmail):
+		rank -= 3
+	case f.name.has(mIdentity):
+		rank += 2
+	case f.name.has(mTenant | mPersonal | mService | mMessage):
+		rank--
+	case f.name.has(mLogin | mPhone | mAccount | mIdent):
+		rank++
+	}
+	if f.node.Attr("tabindex") == "-1" || f.node.Attr("aria-hidden") == "true" {
+		rank -= 4 // how honeypots keep people out
+	}
+	return rank
+}
+
+// findUsername walks back from the password, or through the whole group when there is none.
+func findUsername(g *group, password *field) *field {
+	var best *field
+	bestRank, distance := -2.5, 0.0
+	for _, f := range slices.Backward(g.fields) {
+		if f.sense != senseText {
+			continue
+		}
+		rank := usernameRank(f)
+		switch {
+		case password == nil:
+			rank += 0.01 * distance
+			distance++
+		case f.at > password.at:
+			rank -= 5
+		default:
+			rank -= min(0.6*distance, 2)
+			distance++
+		}
+		if !f.shown() && (password == nil || password.shown()) || f.node.Is(dom.Disabled) {
+			rank -= 4
+		}
+		if rank > bestRank {
+			best, bestRank = f, rank
+		}
+	}
+	return best
+}
+
+// roles lists the fields that have a role in a form of the given kind.
+func (c *Candidate) roles(kind Kind) []Field {
+	var fields []Field
+	for _, f := range c.group.fields {
+		if role := c.role(f, kind); role != "" {
+			fields = append(fields, Field{f.node, role})
+		}
+	}
+	return fields
+}
+
+func (c *Candidate) role(f *field, kind Kind) Role {
+	switch {
+	case f == c.username:
+		return RoleUsername
+	case f == c.password && kind.SignsIn():
+		return RolePassword
+	case c.visible && !f.node.Visible(), f.settled():
+		return ""
+	}
+	switch f.sense {
+	case senseSecret:
+		return c.secretRole(f, kind)
+	case senseCode:
+		return RoleCode
+	case senseCaptcha:
+		return RoleCaptcha
+	case senseText, senseSelect:
+		return RoleExtra
+	case senseCheckbox:
+		if f.words().has(mRemember) {
+			return RoleRemember
+		}
+	}
+	return ""
+}
+
+func (c *Candidate) secretRole(f *field, kind Kind) Role {
+	switch {
+	case kind.SignsIn() && c.password != nil:
+		return RoleExtra // a PIN beside the password
+	case kind.SignsIn():
+		return ""
+	case f.words().has(mCurrent) || f.hints("current-password") || f == c.password && len(c.secrets) >= 3:
+		return RolePassword
+	}
+	return RoleNewPassword
+}

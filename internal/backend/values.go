@@ -20,8 +20,11 @@ type Values struct {
 }
 
 // Empty reports whether there is nothing to log in with.
-func (v Values) Empty() bool {
-	return v.Username.Empty() && v.Password.Empty() && v.TOTP.Empty() && len(v.Fields) == 0 && v.Passkey == nil
+func (v Values) Empty() bool { return !v.HasTyped() && v.Passkey == nil }
+
+// HasTyped reports whether there is a value that goes into a field.
+func (v Values) HasTyped() bool {
+	return !v.Username.Empty() || !v.Password.Empty() || !v.TOTP.Empty() || len(v.Fields) > 0
 }
 
 // Secrets serves values that are already at hand.

@@ -75,10 +75,8 @@ func (e Entry) Validate() error {
 			return err
 		}
 	}
-	own := e.Values
-	own.Passkey = nil
 	switch {
-	case e.Ref != nil && !own.Empty():
+	case e.Ref != nil && e.HasTyped():
 		return badEntry("an entry holds either values or a reference to a back end", "give --secret or values, not both")
 	case e.Ref != nil && e.Ref.Wrapped != nil:
 		return badEntry("a wrapping token works once, so an entry cannot keep one", "put it in a signed job")

@@ -10,32 +10,32 @@ import (
 // tab is the least DevTools client with which Probe can look out from inside a
 // browser. It is for one goroutine, and never sees a secret.
 type tab struct {
-	browser *Browser
-	reader  *bufio.Reader
-	session string
-	lastID  int
-	loaded  bool
+	browser  *Browser
+	reader   *bufio.Reader
+	session  string
+	attached string // the session that Chrome offered last
+	lastID   int
+	loaded   bool
 }
 
 type fields map[string]string
 
 // reply holds the result fields of every command that is used.
 type reply struct {
-	TargetID, SessionID, ErrorText, Product string
-	Result                                  struct{ Value string }
+	ErrorText, Product string
+	Result             struct{ Value string }
 }
 
 func openTab(b *Browser) (*tab, error) {
 	t := &tab{browser: b, reader: bufio.NewReader(b.replies)}
-	target, err := t.call("Target.createTarget", fields{"url": "about:blank"})
+	_, err := t.send("Target.setAutoAttach", []byte(`{"autoAttach":true,"waitForDebuggerOnStart":false,"flatten":true,"filter":[{"type":"page"}]}`))
+	for err == nil && t.attached == "" {
+		_, _, err = t.read()
+	}
 	if err != nil {
 		return nil, err
 	}
-	attached, err := t.send("Target.attachToTarget", fmt.Appendf(nil, `{"targetId":%q,"flatten":true}`, target.TargetID))
-	if err != nil {
-		return nil, err
-	}
-	t.session = attached.SessionID
+	t.session = t.attached
 	_, err = t.call("Page.enable", fields{})
 	return t, err
 }
@@ -74,6 +74,7 @@ func (t *tab) read() (id int, result reply, err error) {
 	var message struct {
 		ID     int
 		Method string
+		Params struct{ SessionID string }
 		Result reply
 		Error  *struct{ Message string }
 	}
@@ -82,6 +83,9 @@ func (t *tab) read() (id int, result reply, err error) {
 	}
 	if message.Error != nil {
 		err = errors.New(message.Error.Message)
+	}
+	if message.Method == "Target.attachedToTarget" {
+		t.attached = message.Params.SessionID
 	}
 	t.loaded = t.loaded || message.Method == "Page.loadEventFired"
 	return message.ID, message.Result, err

@@ -44,13 +44,17 @@ func chromeFlags(home string, ports [lanes]int, pin string) []string {
 		"--disable-background-timer-throttling",
 		"--disable-backgrounding-occluded-windows",
 		"--disable-renderer-backgrounding",
+		"--allow-pre-commit-input",
 		"--disable-dev-shm-usage",
+		"--disk-cache-size=33554432",
 
 		"--disable-gpu",
 		"--disable-software-rasterizer",
 		"--in-process-gpu",
+		"--no-unsandboxed-zygote",
+		"--enable-features=NetworkServiceInProcess2",
 		"--disable-features=" + strings.Join([]string{
-			"BackForwardCache", "PaintHolding", "ProactivelySwapBrowsingInstance", "RenderDocument",
+			"BackForwardCache", "PaintHolding", "ProactivelySwapBrowsingInstance", "RenderDocument", "SpareRendererForSitePerProcess",
 			"AutofillServerCommunication", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "Translate",
 		}, ","),
 	}

@@ -24,9 +24,18 @@ const maxUnknown = 3
 type Secret struct {
 	Name     string `json:"name"`
 	Revision string `json:"revision,omitempty"`
+	// Via is no part of the identity.
+	Via Entry `json:"via,omitzero"`
 }
 
-func (s Secret) id() string { return fmt.Sprintf("%q/%s", s.Name, s.Revision) }
+// Entry is the vault entry through which a back end's secret is used.
+type Entry struct {
+	Name     string `json:"name"`
+	Revision string `json:"revision"`
+}
+
+// ID is equal for two values that mean the same secret.
+func (s Secret) ID() string { return fmt.Sprintf("%q/%s", s.Name, s.Revision) }
 
 // Hold is a secret that may not be used, and why.
 type Hold struct {
@@ -110,10 +119,10 @@ func (l *Ledger) Recover(ctx context.Context) error {
 
 // Check returns the refusal for a secret that is held.
 func (l *Ledger) Check(secret Secret) error {
-	if hold, found := l.unsaved.Load(secret); found {
+	if hold, found := l.unsaved.Load(secret.ID()); found {
 		return hold.(Hold).Err()
 	}
-	hold, found, err := get[Hold](l.store, holdPrefix+secret.id())
+	hold, found, err := get[Hold](l.store, holdPrefix+secret.ID())
 	if found && err == nil {
 		return hold.Err()
 	}
@@ -126,19 +135,26 @@ func (l *Ledger) Holds() ([]Hold, error) {
 	for _, hold := range l.unsaved.Range {
 		holds = append(holds, hold.(Hold))
 	}
-	slices.SortFunc(holds, func(a, b Hold) int { return cmp.Compare(a.id(), b.id()) })
-	return slices.CompactFunc(holds, func(a, b Hold) bool { return a.Secret == b.Secret }), err
+	slices.SortFunc(holds, func(a, b Hold) int { return cmp.Compare(a.ID(), b.ID()) })
+	return slices.CompactFunc(holds, func(a, b Hold) bool { return a.ID() == b.ID() }), err
 }
 
 // Release lets the secret be tried again.
 func (l *Ledger) Release(secret Secret) error {
 	for _, prefix := range []string{attemptPrefix, holdPrefix} {
-		if err := l.store.Put(prefix+secret.id(), nil, time.Time{}); err != nil {
+		if err := l.store.Put(prefix+secret.ID(), nil, time.Time{}); err != nil {
 			return err
 		}
 	}
-	l.unsaved.Delete(secret)
+	l.unsaved.Delete(secret.ID())
 	return nil
+}
+
+// ReleaseIfEdited releases a back end's secret that was held through an earlier
+// revision of the same entry. secret.Via must be the entry as it is now.
+func (l *Ledger) ReleaseIfEdited(secret Secret) (released bool) {
+	hold, found, _ := get[Hold](l.store, holdPrefix+secret.ID())
+	return found && hold.Via.Name == secret.Via.Name && hold.Via != secret.Via && l.Release(secret) == nil
 }
 
 // Attempts returns the executor's view of one secret. onHold, if set, is told
@@ -154,7 +170,7 @@ type attempts struct {
 }
 
 func (a attempts) Begin(ctx context.Context) (func(executor.Attempt), error) {
-	key := attemptPrefix + a.secret.id()
+	key := attemptPrefix + a.secret.ID()
 	unlock, err := a.store.Lock(ctx, key)
 	if err != nil {
 		return nil, err
@@ -207,12 +223,12 @@ func (a attempts) end(key string, unknown int, result executor.Attempt) {
 func (a attempts) Hold(reason string) {
 	hold := Hold{a.secret, reason, time.Now().UTC()}
 	data, _ := json.Marshal(hold) // strings and a time always marshal
-	created, err := a.store.Create(holdPrefix+a.secret.id(), data, time.Time{})
+	created, err := a.store.Create(holdPrefix+a.secret.ID(), data, time.Time{})
 	if err == nil && created {
 		err = a.store.Sync()
 	}
 	if err != nil {
-		_, known := a.unsaved.LoadOrStore(a.secret, hold)
+		_, known := a.unsaved.LoadOrStore(a.secret.ID(), hold)
 		created = !known
 	}
 	if created && a.onHold != nil {

@@ -1,0 +1,103 @@
+package httpapi
+
+import (
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"keyusher/internal/api"
+)
+
+// OpenAPI describes the agent's and the dispatcher's operations. The schemas
+// come from the wire types themselves.
+func OpenAPI(version string) *huma.OpenAPI {
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	doc := &huma.OpenAPI{
+		OpenAPI: "3.1.0",
+		Info: &huma.Info{Title: "keyusher", Version: version,
+			Description: "Logs in to sites for an agent, and returns views with labels in place of secrets."},
+		Components: &huma.Components{
+			Schemas:         schemas,
+			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+		},
+		Security: []map[string][]string{{"token": {}}},
+	}
+	reply := map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(reflect.TypeFor[api.Reply](), true, "")}}
+	request := schemas.Schema(reflect.TypeFor[api.Request](), false, "")
+
+	add := func(method, path, id, summary, fields string) {
+		operation := &huma.Operation{
+			Method: method, Path: path, OperationID: id, Summary: summary,
+			Responses: map[string]*huma.Response{
+				"200":     {Description: "Done. For a login, read ok and outcome.", Content: reply},
+				"default": {Description: "Not done, or not yet: error has a code, a message and a fix.", Content: reply},
+			},
+		}
+		if strings.HasSuffix(path, "{id}") {
+			operation.Parameters = []*huma.Param{{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}}
+		}
+		if fields != "" {
+			body := &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{}}
+			for name := range strings.FieldsSeq(fields) {
+				body.Properties[name] = request.Properties[name]
+			}
+			operation.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/json": {Schema: body}}}
+		}
+		doc.AddOperation(operation)
+	}
+	for _, op := range append(api.AgentOps(), api.JobState, api.Revoke) {
+		summary, fields := describe(op)
+		if slices.Contains(api.Actions(), op) {
+			fields += " session dialog dialog_text timeout_ms" + viewFields
+		}
+		add(http.MethodPost, op.Path(), string(op), summary, fields)
+	}
+	for _, a := range aliases() {
+		fields := ""
+		if a.method == http.MethodPost {
+			fields = "job timeout_ms" + viewFields
+		}
+		add(a.method, a.path, a.id, a.summary, fields)
+	}
+	return doc
+}
+
+const viewFields = " format all page find controls changes"
+
+// describe returns what an operation does, and the fields that are its own.
+func describe(op api.Op) (summary, fields string) {
+	d := map[api.Op][2]string{
+		api.Logins:      {"List the logins that may be asked for"},
+		api.Login:       {"Log in by name or signed job, or carry on in a session", "name job session timeout_ms" + viewFields},
+		api.Sessions:    {"List the caller's open sessions"},
+		api.Close:       {"End a session", "session all"},
+		api.View:        {"Read the page, or one element or region", "target"},
+		api.Open:        {"Go to an address", "url"},
+		api.Click:       {"Click an element", "target"},
+		api.DoubleClick: {"Double-click an element", "target"},
+		api.Fill:        {"Replace a field's value", "target text submit"},
+		api.Type:        {"Type key by key", "target text submit"},
+		api.Select:      {"Choose options by label or value", "target values"},
+		api.Check:       {"Tick a box", "target"},
+		api.Uncheck:     {"Clear a box", "target"},
+		api.Press:       {"Press a key, such as Enter or Control+a", "text target"},
+		api.Hover:       {"Move the pointer over an element", "target"},
+		api.Focus:       {"Focus an element", "target"},
+		api.Scroll:      {"Scroll up, down, left, right, to the top or to the bottom", "text amount target"},
+		api.Back:        {"Go back"},
+		api.Forward:     {"Go forward"},
+		api.Reload:      {"Reload the page"},
+		api.Tabs:        {"List tabs and popups"},
+		api.SwitchTab:   {"Switch to a tab", "tab"},
+		api.NewTab:      {"Open a tab", "url"},
+		api.CloseTab:    {"Close a tab", "tab"},
+		api.Upload:      {"Attach files from the granted folder", "target values"},
+		api.Wait:        {"Wait for a login, an approval, text, an address or an element", "text url target gone job_id"},
+		api.JobState:    {"Read a job's state", "job_id"},
+		api.Revoke:      {"End a job's session, or keep the job from running", "job_id"},
+	}[op]
+	return d[0], d[1]
+}

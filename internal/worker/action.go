@@ -1,0 +1,162 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"keyusher/executor"
+	"keyusher/fault"
+	"keyusher/internal/api"
+	"keyusher/internal/audit"
+	"keyusher/scrub"
+)
+
+// wait follows a login that the caller has no answer to yet, and then waits for
+// whatever the request names on the page.
+func (w *Worker) wait(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
+	s, err := w.find(caller, req)
+	if err != nil {
+		return api.Reply{}, err
+	}
+	w.mu.Lock()
+	unanswered := !s.login.delivered
+	w.mu.Unlock()
+	onPage := req.Text != "" || req.URL != "" || req.Target != ""
+	if unanswered || caller.Role == api.Dispatcher || req.JobID != "" && !onPage {
+		reply := w.follow(ctx, caller, s, time.After(timeout(req, executor.DefaultActionTimeout)))
+		if !onPage || reply.Error != nil || caller.Role == api.Dispatcher {
+			return reply, nil
+		}
+	}
+	return w.actIn(ctx, caller, s, req)
+}
+
+func (w *Worker) act(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
+	s, err := w.find(caller, req)
+	if err != nil {
+		return api.Reply{}, err
+	}
+	w.mu.Lock()
+	unfinished := !s.login.finished || !s.login.delivered && s.ended != nil
+	w.mu.Unlock()
+	if unfinished {
+		// The action was meant for the page behind the login.
+		if reply := w.follow(ctx, caller, s, nil); reply.Error != nil {
+			return reply, nil
+		}
+	}
+	return w.actIn(ctx, caller, s, req)
+}
+
+func (w *Worker) actIn(ctx context.Context, caller api.Caller, s *session, req api.Request) (api.Reply, error) {
+	browser, err := w.enter(s)
+	if err != nil {
+		return api.Reply{}, err
+	}
+	defer w.leave(s)
+	stillOpen := api.Reply{Session: s.id}
+	action, err := toAction(req)
+	if err != nil {
+		return stillOpen, err
+	}
+	event := s.event(audit.Action, caller)
+	event.Op, event.Detail = string(req.Op), describe(browser, req)
+	if !slices.Contains(s.grant.actions, req.Op) {
+		return stillOpen, w.refuse(event, fault.Newf("not_allowed", "ask the dispatcher for a job that allows it",
+			"this session's job allows only %v", s.grant.actions))
+	}
+	if err := w.opts.Audit.Write(event); err != nil {
+		return stillOpen, err
+	}
+
+	screen, err := browser.Do(ctx, action)
+	if errors.Is(err, errWantsLogin) {
+		return w.loginAgain(ctx, caller, s, action.Show)
+	}
+	reply := screenReply(screen)
+	select {
+	case <-browser.Done():
+		w.end(s, lost(browser))
+		w.markReported(s)
+	default:
+		reply.Session = s.id
+	}
+	if err != nil {
+		return reply, w.refuse(event, w.cause(s, err))
+	}
+	return reply, nil
+}
+
+// describe says what an action was aimed at. Of entered text it gives only the
+// length, since that may be a secret which the scrubber does not know.
+func describe(browser Browser, req api.Request) string {
+	aim := strings.TrimSpace(req.Target + " " + req.URL)
+	if req.Op == api.Upload {
+		aim += " " + strings.Join(req.Values, " ")
+	}
+	if aim != "" {
+		aim = shorten(browser.Scrub(aim).String())
+	}
+	if req.Op == api.Fill || req.Op == api.Type {
+		aim += fmt.Sprintf(" (%d bytes)", len(req.Text))
+	}
+	return strings.TrimSpace(aim)
+}
+
+func toAction(req api.Request) (executor.Action, error) {
+	show, err := showOptions(req)
+	action := executor.Action{
+		Verb: executor.Verb(req.Op), Target: req.Target, Text: req.Text, URL: req.URL, Values: req.Values,
+		Amount: req.Amount, Tab: req.Tab, Submit: req.Submit, Gone: req.Gone,
+		Timeout: timeout(req, 0), Show: show,
+	}
+	switch strings.ToLower(req.Dialog) {
+	case "":
+		if req.DialogText != "" {
+			action.Dialog = &executor.DialogAnswer{Accept: true, Text: req.DialogText}
+		}
+	case "accept", "ok", "yes", "confirm":
+		action.Dialog = &executor.DialogAnswer{Accept: true, Text: req.DialogText}
+	case "dismiss", "cancel", "no":
+	default:
+		err = fault.New("usage", "that is not an answer to a dialog", "use accept or dismiss; a prompt's text goes in dialog_text")
+	}
+	return action, err
+}
+
+func showOptions(req api.Request) (scrub.Options, error) {
+	show := scrub.Options{All: req.All, Page: req.Page, Find: req.Find, Controls: req.Controls, Changes: req.Changes}
+	switch format := scrub.Format(strings.ToLower(req.Format)); format {
+	case "":
+	case scrub.FormatText, scrub.FormatHTML, scrub.FormatJSON:
+		show.Format = format
+	default:
+		return show, fault.New("usage", "that is not a format of a view", "use text, html or json")
+	}
+	return show, nil
+}
+
+func screenReply(screen executor.Screen) api.Reply {
+	reply := api.Reply{URL: screen.URL.String(), Title: screen.Title.String(), View: screen.View.String()}
+	for _, note := range screen.Notes {
+		reply.Notes = append(reply.Notes, note.String())
+	}
+	for _, tab := range screen.Tabs {
+		reply.Tabs = append(reply.Tabs, api.Tab{Index: tab.Index, URL: tab.URL.String(), Title: tab.Title.String(), Current: tab.Current})
+	}
+	return reply
+}
+
+func verdictReply(verdict executor.Verdict) api.Reply {
+	reply := screenReply(verdict.Screen)
+	reply.Outcome, reply.Obstacle = string(verdict.Outcome), string(verdict.Obstacle)
+	reply.Evidence, reply.Said = verdict.Evidence.String(), verdict.Said.String()
+	if verdict.Outcome != executor.LoggedIn {
+		reply.Error = &fault.Error{Code: reply.Outcome, Message: reply.Evidence, Fix: verdict.Fix}
+	}
+	return reply
+}

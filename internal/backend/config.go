@@ -107,6 +107,12 @@ func (n name) readSecretFile(setting, path string) (scrub.Secret, error) {
 	return secret, nil
 }
 
+// readTokenFile is readSecretFile for a secret that never holds a space.
+func (n name) readTokenFile(setting, path string) (scrub.Secret, error) {
+	secret, err := n.readSecretFile(setting, path)
+	return scrub.NewSecret(strings.TrimSpace(secret.Reveal())), err
+}
+
 // FirstLine returns the secret in a one-line file, however an editor saved it.
 func FirstLine(content []byte) scrub.Secret {
 	line, _, _ := strings.Cut(string(DecodeText(content)), "\n")

@@ -23,6 +23,17 @@ type Registry struct{ sources map[string]source }
 // so a worker starts while its Vault is sealed or away.
 func Open(cfg Config) (*Registry, error) {
 	r := &Registry{sources: map[string]source{}}
+	err := register(r, cfg.Command, openCommand)
+	if err == nil {
+		err = register(r, cfg.KeePass, openKeePass)
+	}
+	if err == nil {
+		err = register(r, cfg.Vault, openVault)
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
 	return r, nil
 }
 

@@ -17,9 +17,9 @@ const (
 	MaxNodes = 2_000_000
 	MaxDepth = 512 // where the HTML parser stops, and where Chrome stops nesting
 
-	// maxInlineFrames bounds srcdoc inside srcdoc, since each level parses
+	// MaxFrameDepth bounds srcdoc inside srcdoc, since each level parses
 	// the same bytes again. Deeper frames stay empty.
-	maxInlineFrames = 4
+	MaxFrameDepth = 4
 )
 
 // ErrTooLarge reports a page past MaxBytes or MaxNodes.
@@ -165,7 +165,7 @@ func (b *builder) fill(n *Node, source *html.Node, at place) {
 		if source.Namespace == "" {
 			return
 		}
-	case "iframe":
+	case "iframe", "frame":
 		if source.Namespace == "" {
 			b.inlineFrame(n, at)
 			return
@@ -197,7 +197,7 @@ func (b *builder) inlineFrame(frame *Node, at place) {
 		return
 	}
 	frame.remove("srcdoc") // it would keep the values that its fields withhold
-	if at.frames++; at.frames > maxInlineFrames {
+	if at.frames++; at.frames > MaxFrameDepth {
 		return
 	}
 	tree, err := ParseTree([]byte(source))
@@ -208,24 +208,12 @@ func (b *builder) inlineFrame(frame *Node, at place) {
 	frame.Append(b.document(tree, at))
 }
 
-// Embed makes another page the document of a frame element.
-func (n *Node) Embed(page *Page) {
-	n.Children = nil
-	n.Append(page.Root)
-	if n.Is(Hidden) {
-		for inner := range page.Root.All() {
-			if !inner.IsText() {
-				inner.Flags |= Hidden
-			}
-		}
-	}
-}
-
 func isTemplate(n *html.Node) bool {
 	return n.Type == html.ElementNode && n.Data == "template"
 }
 
-func sourceAttr(n *html.Node, name string) string {
+// TreeAttr returns the value of an attribute in the parser's tree, or "".
+func TreeAttr(n *html.Node, name string) string {
 	for _, attr := range n.Attr {
 		if attr.Key == name {
 			return attr.Val

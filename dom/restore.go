@@ -15,7 +15,7 @@ import (
 // IsRendered reports whether Render wrote the parsed file.
 func IsRendered(tree *html.Node) bool {
 	root := firstElement(tree, "html")
-	return root != nil && sourceAttr(root, captureAttr) != ""
+	return root != nil && TreeAttr(root, captureAttr) != ""
 }
 
 func firstElement(parent *html.Node, tag string) *html.Node {
@@ -35,9 +35,9 @@ func (b *builder) restore(tree *html.Node) *Page {
 	root := firstElement(tree, "html")
 	top := firstElement(firstElement(root, "body"), "span")
 	switch {
-	case sourceAttr(root, captureAttr) != captureFormat:
+	case TreeAttr(root, captureAttr) != captureFormat:
 		b.err = fault.New("bad_capture", "the capture is in a format that this version does not know", "upgrade keyusher")
-	case top == nil || sourceAttr(top, mark+"tag") != DocumentTag:
+	case top == nil || TreeAttr(top, mark+"tag") != DocumentTag:
 		b.err = fault.New("bad_capture", "the capture's body holds no document", "capture the page again")
 	default:
 		live := slices.ContainsFunc(root.Attr, func(attr html.Attribute) bool { return attr.Key == mark+"live" })
@@ -53,14 +53,14 @@ func (b *builder) restoreNode(source *html.Node) *Node {
 		return n
 	}
 	n.Tag = source.Data
-	if tag := sourceAttr(source, mark+"tag"); tag != "" {
+	if tag := TreeAttr(source, mark+"tag"); tag != "" {
 		n.Tag = tag
 	}
 	if n.Tag == DocumentTag {
 		n.Document = &Document{
-			URL:    sourceAttr(source, mark+"url"),
-			Title:  sourceAttr(source, mark+"title"),
-			Origin: origin.Of(sourceAttr(source, mark+"origin")),
+			URL:    TreeAttr(source, mark+"url"),
+			Title:  TreeAttr(source, mark+"title"),
+			Origin: origin.Of(TreeAttr(source, mark+"origin")),
 		}
 	}
 	for _, attr := range source.Attr {

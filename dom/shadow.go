@@ -1,6 +1,10 @@
 package dom
 
-import "golang.org/x/net/html"
+import (
+	"cmp"
+
+	"golang.org/x/net/html"
+)
 
 // slots holds a shadow host's own children until a slot claims them.
 type slots struct {
@@ -8,15 +12,15 @@ type slots struct {
 	outer   *slots                  // of the tree that the host itself is in
 }
 
-// shadowRoot returns the template that declares the element's shadow root.
-// Pages saved before 2023 spell the attribute without "mode".
+// ShadowMode returns the mode of the shadow root that a template declares, or
+// "". The other two spellings are those of MHTML and of older pages.
+func ShadowMode(template *html.Node) string {
+	return cmp.Or(TreeAttr(template, "shadowrootmode"), TreeAttr(template, "shadowmode"), TreeAttr(template, "shadowroot"))
+}
+
 func shadowRoot(host *html.Node) *html.Node {
 	for child := host.FirstChild; child != nil; child = child.NextSibling {
-		if !isTemplate(child) {
-			continue
-		}
-		if sourceAttr(child, "shadowrootmode") != "" || sourceAttr(child, "shadowroot") != "" ||
-			sourceAttr(child, "shadowmode") != "" { // as MHTML has it
+		if isTemplate(child) && ShadowMode(child) != "" {
 			return child
 		}
 	}
@@ -29,7 +33,7 @@ func (b *builder) compose(n *Node, host, shadow *html.Node, at place) {
 	inside.slots = &slots{waiting: map[string][]*html.Node{}, outer: at.slots}
 	for child := range host.ChildNodes() {
 		if child.Type == html.TextNode || child.Type == html.ElementNode && !isTemplate(child) {
-			name := sourceAttr(child, "slot")
+			name := TreeAttr(child, "slot")
 			inside.slots.waiting[name] = append(inside.slots.waiting[name], child)
 		}
 	}
@@ -39,7 +43,7 @@ func (b *builder) compose(n *Node, host, shadow *html.Node, at place) {
 	// Elements that no slot took are not rendered, but their inputs have numbers.
 	at.undisplayed = true
 	for child := range host.ChildNodes() {
-		if child.Type == html.ElementNode && inside.slots.waiting[sourceAttr(child, "slot")] != nil {
+		if child.Type == html.ElementNode && inside.slots.waiting[TreeAttr(child, "slot")] != nil {
 			b.add(n, child, at)
 		}
 	}

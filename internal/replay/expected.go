@@ -1,0 +1,152 @@
+package replay
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"keyusher/fault"
+	"keyusher/formdetect"
+)
+
+const (
+	expectedSuffix  = ".expected.json"
+	expectedVersion = 1
+)
+
+// expectation is a file of expected results. A key that it lacks is not checked.
+type expectation struct {
+	Version  int                       `json:"version"`
+	Login    optional[bool]            `json:"login"`
+	Username optional[*int]            `json:"username"`
+	Password optional[*int]            `json:"password"`
+	Kind     optional[formdetect.Kind] `json:"kind"`
+}
+
+// optional tells a key that is null from one that is absent.
+type optional[T bool | *int | formdetect.Kind] struct {
+	value T
+	given bool
+}
+
+func (o *optional[T]) UnmarshalJSON(data []byte) error {
+	o.given = true
+	return json.Unmarshal(data, &o.value)
+}
+
+type difference struct {
+	Key      string `json:"key"`
+	Expected string `json:"expected"`
+	Found    string `json:"found"`
+}
+
+// check compares the result with the file beside its page, and sets the status.
+func (r *result) check(update bool) (expectation, error) {
+	name, _ := pageName(r.File)
+	name += expectedSuffix
+	data, err := os.ReadFile(name)
+	var want expectation
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		r.Status = unchecked
+	case err != nil:
+		return want, badExpected(name, "cannot be read: "+cause(err))
+	default:
+		if want, err = parseExpected(name, data); err != nil {
+			return want, err
+		}
+		r.Status = matches
+		if r.Differences = want.compare(r.choice); r.Differences != nil {
+			r.Status = differs
+		}
+	}
+	if update && r.Status != matches {
+		r.Status = updated
+		return want, writeExpected(name, data, r.choice)
+	}
+	return want, nil
+}
+
+func parseExpected(name string, data []byte) (want expectation, err error) {
+	text := part{data: data}.text()
+	err = json.Unmarshal(text, &want)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + strings.Count(string(text[:syntax.Offset]), "\n")
+		return want, badExpected(name, "is not JSON at line "+strconv.Itoa(line))
+	}
+	switch {
+	case err != nil:
+		return want, badExpected(name, "has a value of the wrong type")
+	case want.Version > expectedVersion:
+		return want, fault.Newf("bad_expected", "upgrade keyusher", "%s is in format %d, and this version knows %d",
+			printable(name), want.Version, expectedVersion)
+	case !want.Login.given && !want.Username.given && !want.Password.given && !want.Kind.given:
+		return want, badExpected(name, "expects nothing")
+	}
+	if want.Kind.value == "" {
+		want.Kind.value = noForm
+	}
+	return want, nil
+}
+
+func badExpected(name, why string) error {
+	return fault.New("bad_expected", printable(name)+" "+why,
+		`write it like {"login": true, "username": 0, "password": 1, "kind": "login"}, or delete it and run with --update`)
+}
+
+func (e expectation) compare(got choice) (differences []difference) {
+	add := func(given bool, key, expected, found string) {
+		if given && !strings.EqualFold(expected, found) {
+			differences = append(differences, difference{key, expected, found})
+		}
+	}
+	add(e.Login.given, "login", strconv.FormatBool(e.Login.value), strconv.FormatBool(got.Login))
+	add(e.Username.given, "username", numberText(e.Username.value), numberText(got.Username))
+	add(e.Password.given, "password", numberText(e.Password.value), numberText(got.Password))
+	add(e.Kind.given, "kind", printable(string(e.Kind.value)), string(got.Kind))
+	return differences
+}
+
+func numberText(number *int) string {
+	if number == nil {
+		return "none"
+	}
+	return strconv.Itoa(*number)
+}
+
+// writeExpected keeps any other keys of the old file, such as a note.
+func writeExpected(name string, old []byte, got choice) error {
+	keys := map[string]json.RawMessage{}
+	_ = json.Unmarshal(part{data: old}.text(), &keys) // checked already, or absent
+	for key := range keys {
+		switch strings.ToLower(key) {
+		case "version", "login", "username", "password", "kind":
+			delete(keys, key)
+		}
+	}
+	data, err := json.Marshal(struct {
+		Version int `json:"version"`
+		choice
+	}{expectedVersion, got})
+	if err == nil {
+		err = json.Unmarshal(data, &keys)
+	}
+	if err == nil {
+		data, err = json.MarshalIndent(keys, "", "  ")
+	}
+	if err != nil {
+		return fmt.Errorf("encoding an expected result: %w", err)
+	}
+	return writeFile(name, append(data, '\n'))
+}
+
+func writeFile(name string, data []byte) error {
+	if err := os.WriteFile(name, data, 0o644); err != nil {
+		return fault.New("unwritable_file", "cannot write "+printable(name)+": "+cause(err), "check that its folder exists and is yours to write in")
+	}
+	return nil
+}

@@ -87,6 +87,9 @@ func (o *outline) candidate(g *group) (c *Candidate, rest []*group) {
 		return nil, nil
 	}
 	rest = o.frame(c)
+	if c.password != nil && c.username != nil && !c.password.shown() && c.username.shown() && c.button().only(mNext, mLogin|mSignUp) {
+		c.password, c.secrets, c.pending, c.visible = nil, nil, true, true // a saved first step
+	}
 	c.setting = o.settingOf(c)
 	c.count()
 	if !c.settle() {
@@ -123,6 +126,9 @@ func (o *outline) cast(c *Candidate) bool {
 	return c.anchor() != nil
 }
 
+// maxFormSize is the most nodes that a form has. A larger form element wraps the page.
+const maxFormSize = 600
+
 // frame finds the form's buttons and root, and returns the fields left outside.
 func (o *outline) frame(c *Candidate) (rest []*group) {
 	first, last := c.anchor(), c.anchor()
@@ -138,7 +144,6 @@ func (o *outline) frame(c *Candidate) (rest []*group) {
 	if submit := c.submit(); submit != nil {
 		c.root, _ = o.join(c.root, submit.at)
 	}
-	const maxFormSize = 600 // a larger form element wraps the page
 	for at := c.root; last.form != nil && at > 0 && o.end(at)-at <= maxFormSize; at = o.parent(at) {
 		if o.node(at) == last.form {
 			c.root = at
@@ -188,23 +193,26 @@ func (c *Candidate) settle() bool {
 		c.Shape = LonePassword
 	case len(c.codes) > 0 && (c.username == nil || !c.username.words().has(mIdentity) || c.texts == 0):
 		c.Shape = loneCode
+		if c.username != nil && !c.username.words().has(mIdentity|mPhone) {
+			c.username = nil
+		}
 		return c.texts <= 1 && c.essays == 0
 	default:
 		c.Shape = LoneUsername
-		return usernameRank(c.username) > 0 || (c.button() | c.heading).has(mLogin)
+		return usernameRank(c.username) > 0 || (c.button() | c.heading | c.page.title).has(mLogin)
 	}
 	return true
 }
 
 // takesCode reports whether a form's only field, which does not say so itself, takes a one-time code.
 func (c *Candidate) takesCode(f *field) bool {
-	const rivals = mTenant | mPersonal | mMessage | mService
+	const rivals = mTenant | mPersonal | mMessage | mService | mRecover
 	own, around := f.label|f.name, (c.heading | c.intro | c.markup | c.page.title | c.page.address).has(mOTP)
 	switch {
 	case f.caption().only(mPassword, mCode), f.words().only(mIdentity|mPhone, mCode), own.has(rivals), f.node.InputType() == "email":
 		return false
 	case f.sense == senseSecret:
-		return around && !own.only(mPassword, mCode) || own.only(mCode, mPassword) && f.numeric() && f.codeSized()
+		return around && !own.only(mPassword, mCode) || own.only(mCode, mPassword) && (f.numeric() || f.codeSized())
 	}
 	return around || f.words().has(mCode) && !c.button().has(mSave|mSearch) && (f.numeric() || f.codeSized() || c.button().has(mLogin|mNext|mConfirm))
 }

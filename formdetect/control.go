@@ -198,7 +198,8 @@ func (c *control) closes(hasSecret bool) bool {
 		says = c.name
 	}
 	return says.has(mSearch|mSubscribe) && c.node.IsButton() ||
-		hasSecret && says.only(mLogin|mSignUp|mSave|mChange, mRecover)
+		hasSecret && says.only(mLogin|mSignUp|mSave|mChange, mRecover) ||
+		hasSecret && c.form == nil && c.node.Attr("type") == "submit" && !says.has(mRecover|mSend)
 }
 
 // signInButton picks the button that signs in, or nil when Enter is safer.

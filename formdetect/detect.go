@@ -8,7 +8,8 @@ import (
 // step with the size of the page.
 func Detect(page *dom.Page) Result {
 	s := scanPage(page)
-	return Result{Forms: shipped().Rank(s.candidates(page)), Entrances: s.rankedEntrances()}
+	candidates := s.candidates(page)
+	return Result{Forms: shipped().Rank(candidates), Entrances: s.rankedEntrances(candidates)}
 }
 
 // Survey is the first half of [Detect], for a program that fits weights: it

@@ -30,7 +30,7 @@ func (s *scan) consider(n *dom.Node) {
 		return
 	}
 	markup := readControlNames(n) | readAddress(n.Attr("href"))
-	reason, federated := entranceReason(caption, markup)
+	reason, federated := entranceReason(n, caption, markup)
 	if reason.Weight == 0 || markup.has(mSignOut) || !caption.has(mLogin) && markup.only(mSignUp|mRecover, mLogin) || isApp(n.Attr("href")) {
 		return
 	}
@@ -38,7 +38,7 @@ func (s *scan) consider(n *dom.Node) {
 	if caption.has(mText) && markup.has(mLogin) {
 		reasons = append(reasons, Reason{"named-login", 0.5})
 	}
-	if words := strings.Count(n.Caption(maxCaption), " "); words > 4 {
+	if gaps := strings.Count(n.Caption(maxCaption), " "); gaps > 4 {
 		reasons = append(reasons, Reason{"long-caption", -2})
 	}
 	if n.Attr("aria-selected") == "true" || n.Attr("aria-expanded") == "true" {
@@ -53,11 +53,11 @@ func (s *scan) consider(n *dom.Node) {
 	}
 }
 
-func entranceReason(caption, markup meaning) (reason Reason, federated bool) {
+func entranceReason(n *dom.Node, caption, markup meaning) (reason Reason, federated bool) {
 	const elsewhere = mRecover | mChange | mSave | mSubscribe | mSearch | mReveal | mCancel | mRemember | mMessage | mSettings
 	switch {
 	case caption.has(elsewhere) && !(caption.has(mLogin) && caption.only(mCancel|mReveal, mRecover)), saysSignUp(caption), caption.has(mPasswordless):
-	case caption.has(mPassword) && caption.has(mVia|mLogin|mAnother|mNext):
+	case caption.has(mPassword) && caption.has(mVia|mLogin|mAnother) || caption.has(mPassword) && caption.has(mNext) && !submits(n):
 		return Reason{"offers-password", 7}, false
 	case federates(caption):
 		return Reason{"single-sign-on", 3}, true
@@ -67,15 +67,17 @@ func entranceReason(caption, markup meaning) (reason Reason, federated bool) {
 		return Reason{"says-login-among-others", 5}, false
 	case caption.has(mLogin):
 		return Reason{"says-login", 6}, markup.has(mFederated)
-	case caption.has(mOTP) && caption.has(mVia|mAnother):
+	case caption.has(mOTP) && (caption.has(mVia|mAnother) || !leaves(n)) && !caption.has(mSend):
 		return Reason{"offers-code", 3.5}, false
 	case caption.has(mAnother):
 		return Reason{"offers-another-way", 3}, false
-	case caption.has(mPassword):
-		return Reason{"names-password", 1}, false
+	case caption.only(mPassword, mFresh) && (n.Attr("role") == "tab" || !leaves(n)):
+		return Reason{"names-password", 2}, false
+	case caption.has(mMember) && caption.has(mAccount):
+		return Reason{"asks-if-already-member", 4.5}, false
 	case markup.only(mLogin, mRecover) && !caption.has(mNext):
 		return Reason{"named-login", 4}, markup.has(mFederated)
-	case caption.has(mAccount), !caption.has(mText) && markup.has(mAccount):
+	case caption.only(mAccount, mSend|mStranger), !caption.has(mText) && markup.has(mAccount):
 		return Reason{"account-menu", 2}, false
 	}
 	return Reason{}, false
@@ -85,8 +87,22 @@ func isApp(href string) bool {
 	return strings.HasPrefix(href, "mailto:") || strings.HasPrefix(href, "tel:")
 }
 
-// rankedEntrances puts the site's own ways in before single sign-on.
-func (s *scan) rankedEntrances() (entrances []Entrance) {
+// rankedEntrances puts the site's own ways in before single sign-on. The button
+// that submits a form on show is none: a click would post the form empty.
+func (s *scan) rankedEntrances(candidates []Candidate) (entrances []Entrance) {
+	submitting := map[*dom.Node]bool{}
+	for i := range candidates {
+		if c := &candidates[i]; c.visible {
+			button := signInButton(c.buttons)
+			if submit := c.submit(); submit != nil && saysSignUp(submit.caption) && !c.rival().has(mLogin) {
+				button = submit.node
+			}
+			for n, climbed := button, 0; n != nil && n != c.rootNode && climbed < 3; n, climbed = n.Parent, climbed+1 {
+				submitting[n] = true // with the custom element that wraps it
+			}
+		}
+	}
+	s.entrances = slices.DeleteFunc(s.entrances, func(e rankedEntrance) bool { return submitting[e.Node] })
 	slices.SortStableFunc(s.entrances, func(a, b rankedEntrance) int {
 		if a.Federated != b.Federated {
 			if a.Federated {

@@ -77,7 +77,7 @@ func extraFit(name, text string) int {
 		return exact
 	case dom.NewVocabulary(wanted).MatchName(text) != 0:
 		return partial + len(wanted)
-	case read(name).has(mTenant) && read(text).has(mTenant):
+	case read(name).only(mTenant, mService) && read(text).only(mTenant, mService):
 		return synonym
 	}
 	return 0

@@ -1,6 +1,7 @@
 package formdetect
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 
@@ -47,12 +48,20 @@ func (f *field) typed() bool { return f.sense >= senseText && f.sense <= senseCa
 // shown reports whether the field is on show. Styled boxes and lists often
 // conceal the real control under a drawing of it.
 func (f *field) shown() bool {
+	if f.typed() && f.node.Attr("tabindex") == "-1" && f.node.Attr("aria-hidden") == "true" {
+		return false // the page itself says that it is for no person
+	}
 	return f.node.Visible() || f.sense >= senseCheckbox && f.sense <= senseSelect && !f.node.Is(dom.Hidden)
 }
 
 // settled reports whether the page has filled the field and lets nobody change it.
 func (f *field) settled() bool {
 	return f.node.Is(dom.Filled) && (f.node.Is(dom.Disabled) || f.node.Has("readonly"))
+}
+
+// namesTenant reports whether the field asks which organisation the account is in.
+func (f *field) namesTenant() bool {
+	return f.caption().only(mTenant, mIdentity|mLogin) && !f.name.has(mIdentity) && !f.hints("username")
 }
 
 func (f *field) maxLength() int {
@@ -96,7 +105,7 @@ func (o *outline) describe(f *field, floor int) {
 // readNames reads the attributes by which markup names a field. Frameworks put
 // the form's name in front, as in "user[password]", so the last part decides.
 func readNames(n *dom.Node) meaning {
-	const telling = mPassword | mUsername | mEmail | mOTP | mCaptcha | mTenant | mPersonal
+	const telling = mPassword | mUsername | mEmail | mOTP | mTenant | mPersonal
 	var all meaning
 	for _, attr := range n.Attrs {
 		switch attr.Name {
@@ -114,7 +123,7 @@ func readNames(n *dom.Node) meaning {
 }
 
 // hosts yields the custom elements that wrap a field closely enough to be it.
-func hosts(n *dom.Node) func(func(*dom.Node) bool) {
+func hosts(n *dom.Node) iter.Seq[*dom.Node] {
 	return func(yield func(*dom.Node) bool) {
 		const maxClimb, maxHosts = 8, 2
 		found := 0
@@ -123,7 +132,9 @@ func hosts(n *dom.Node) func(func(*dom.Node) bool) {
 				return
 			}
 			if up.Is(dom.ShadowHost) || strings.Contains(up.Tag, "-") {
-				if found++; (up.Has("label") || up.Has("name") || up.Has("placeholder") || found == 1 && up.Is(dom.ShadowHost)) && !yield(up) {
+				found++
+				speaks := up.Has("label") || up.Has("name") || up.Has("placeholder") || found == 1 && up.Is(dom.ShadowHost)
+				if speaks && !yield(up) {
 					return
 				}
 			}
@@ -163,7 +174,7 @@ func (o *outline) textBeside(f *field, floor int) meaning {
 
 // textAfter reads from a field up to limit, or to the next control.
 func (o *outline) textAfter(from, limit int) (m meaning) {
-	for at := from + 1; at < limit && !o.node(at).IsControl() || at < limit && o.node(at).InputType() == "hidden"; at++ {
+	for at := from + 1; at < limit && !isField(o.node(at)) && !o.node(at).IsButton(); at++ {
 		if m |= read(o.node(at).Text); m != 0 && at+1 < limit && o.node(at+1).Is(dom.Block) {
 			break
 		}
@@ -184,7 +195,7 @@ func senseOf(f *field) sense {
 		return senseCheckbox
 	case !f.node.IsTextField():
 		return senseOther
-	case (f.label | f.name).only(mCaptcha, mPassword|mIdentity):
+	case (f.label | f.name).has(mCaptcha) && !f.caption().has(mIdentity) && !words.has(mPassword) && kind != "email":
 		return senseCaptcha
 	case asksForCode(f):
 		return senseCode

@@ -17,16 +17,17 @@ func (o *outline) refine(g *group) {
 		first, last := secrets[0], secrets[len(secrets)-1]
 		if first.words().only(mIdentity|mIdent, mPassword) && last.words().has(mPassword) || first.hints("username") {
 			first.sense = senseText
-		} else if last.words().only(mCode, mPassword|mConfirm) {
+		} else if last.words().only(mCode, mConfirm|mFresh) && !first.words().has(mCode) {
 			last.sense = senseCode
 		}
 	}
 	afterSecret := false
 	for _, f := range g.fields {
-		if afterSecret && f.sense == senseText && f.words().only(mCode, mIdentity|mTenant|mPersonal|mMessage|mPhone) {
+		placed := afterSecret || len(secrets) > 0 && f.numeric() && f.codeSized()
+		if placed && f.sense == senseText && f.words().only(mCode, mIdentity|mIdent|mTenant|mPersonal|mMessage|mPhone|mRecover) {
 			f.sense = senseCode
 		}
-		if f.sense == senseCode && !f.hints("one-time-code") && len(secrets) > 0 && o.besidePicture(f) {
+		if f.sense == senseCode && !f.hints("one-time-code") && len(g.fields) > 1 && f.maxLength() != 1 && o.besidePicture(f) {
 			f.sense = senseCaptcha // "verification code" names both
 		}
 		afterSecret = afterSecret || f.sense == senseSecret
@@ -64,14 +65,33 @@ func isNotBare(f *field) bool {
 // findStandIn finds a plain text field that takes the password: one that is
 // revealed, or that the page swaps for a real password field on focus.
 func (o *outline) findStandIn(g *group) {
-	for _, f := range g.having(senseText) {
+	texts := g.having(senseText)
+	for _, f := range g.having(senseCode) {
+		if f.node.Is(dom.Masked) && f.words().has(mPassword) && f.maxLength() != 1 && len(texts) > 0 {
+			f.sense = senseSecret // beside a username, the only masked field is its password
+			return
+		}
+	}
+	for i, f := range texts {
 		const rivals = mIdentity | mRecover | mSearch | mPhone
 		named := f.label.only(mPassword, rivals|mCode) || f.hints("current-password") ||
 			f.name.only(mPassword, mRecover|mEmail|mCode) && f.caption().only(mPassword, rivals|mCode)
-		if named && f.node.InputType() == "text" {
+		follows := i > 0 && !f.name.has(rivals) &&
+			(f.near.only(mPassword, rivals|mCode) || f.words()&^(mText|mLogin|mPassword) == 0 && !f.label.has(mText) && o.hasUnseenTwin(f))
+		if (named || follows) && f.node.InputType() != "email" {
 			f.sense = senseSecret
 		}
 	}
+}
+
+// hasUnseenTwin reports whether a hidden password field stands right beside f.
+func (o *outline) hasUnseenTwin(f *field) bool {
+	for _, at := range []int{f.at - 1, f.at + 1} {
+		if at < len(o.spots) && o.node(at).InputType() == "password" && !o.node(at).Visible() {
+			return true
+		}
+	}
+	return false
 }
 
 // besidePicture reports whether a picture of a CAPTCHA's shape is next to the field.
@@ -97,7 +117,7 @@ func usernameRank(f *field) float64 {
 	switch {
 	case f.label.has(mIdentity):
 		rank += 3
-	case caption.has(mTenant|mService) && !caption.has(mIdentity):
+	case caption.only(mTenant|mService, mIdentity|mLogin):
 		rank -= 3
 	case caption.has(mPersonal|mMessage) && !caption.has(mIdentity), f.label.has(mPassword):
 		rank -= 2
@@ -164,11 +184,13 @@ func (c *Candidate) roles(kind Kind) []Field {
 
 func (c *Candidate) role(f *field, kind Kind) Role {
 	switch {
+	case f == c.username && c.Shape == LoneUsername && f.namesTenant():
+		return RoleExtra // a step that asks only where to sign in
 	case f == c.username:
 		return RoleUsername
 	case f == c.password && kind.SignsIn():
 		return RolePassword
-	case c.visible && !f.node.Visible(), f.settled():
+	case c.visible && (!f.node.Visible() || !f.shown()), f.settled():
 		return ""
 	}
 	switch f.sense {

@@ -43,7 +43,7 @@ func (o *outline) settingOf(c *Candidate) (s setting) {
 	region := o.region(c)
 	first, last := g.fields[0].at, g.fields[len(g.fields)-1].at
 	o.readBefore(&s, first, max(g.floor, first-reach, 0), region, c.visible)
-	o.readAfter(&s, c, first, min(g.ceiling, last+reach, o.end(region)))
+	o.readAfter(&s, c, first, min(g.ceiling, last+reach, first+maxFormSize, o.end(region)))
 	if form := c.anchor().form; form != nil {
 		s.markup = readAttrs(form, "id", "name", "class", "aria-label", "data-testid")
 		s.action = readAddress(form.Attr("action"))

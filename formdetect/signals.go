@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"keyusher/dom"
 )
 
 // signal is one fact about a form. Its prior is the weight, for each shape,
@@ -80,7 +82,9 @@ func fieldSignals() []signal {
 		}},
 		{"password-named-new", priors{-1, -2, 0}, func(c *Candidate) bool { return c.password.name.has(mFresh | mConfirm) }},
 		{"password-called-current", priors{-1, -2, 0}, func(c *Candidate) bool { return c.password.caption().has(mCurrent | mConfirm) }},
-		{"password-of-a-service", priors{-4, -5, 0}, func(c *Candidate) bool { return (c.password.caption() | c.password.name).has(mService) }},
+		{"password-of-a-service", priors{-4, -5, 0}, func(c *Candidate) bool {
+			return (c.password.caption() | c.password.name).has(mService) && !saysLogin(c.button())
+		}},
 		{"password-is-plain-text", priors{-0.5, -2, 0}, func(c *Candidate) bool {
 			return c.password.node.InputType() != "password" && !c.password.words().has(mLogin)
 		}},
@@ -89,7 +93,10 @@ func fieldSignals() []signal {
 		{"autocomplete-new-password", priors{-1.2, -1.5, 0}, func(c *Candidate) bool { return c.password.hints("new-password") }},
 		{"autocomplete-username", priors{0.3, 0, 2}, func(c *Candidate) bool { return c.username.hints("username") || c.username.hints("webauthn") }},
 		{"asks-for-username", priors{0.5, 0, 1}, func(c *Candidate) bool { return (c.username.label | c.username.name).has(mUsername) }},
-		{"field-is-no-username", priors{-0.5, 0, -2}, func(c *Candidate) bool { return usernameRank(c.username) <= 0 }},
+		{"field-is-no-username", priors{-0.5, 0, -2}, func(c *Candidate) bool { return usernameRank(c.username) <= 0 && !(c.live && c.username.namesTenant()) }},
+		{"field-vaguely-named", priors{0, 0, -0.8}, func(c *Candidate) bool {
+			return !c.username.words().has(mIdentity|mPhone|mAccount|mLogin|mTenant) && c.username.node.InputType() != "email"
+		}},
 		{"username-after-password", priors{-2, 0, 0}, func(c *Candidate) bool { return c.username.at > c.password.at }},
 		{"username-known", priors{0, 1, 0}, func(c *Candidate) bool { return c.known }},
 		{"password-waiting", priors{0, 0, 2}, func(c *Candidate) bool { return c.pending }},
@@ -101,7 +108,7 @@ func fieldSignals() []signal {
 		{"four-more-fields", priors{-1.5, -1, -2}, func(c *Candidate) bool { return c.texts >= 4 }},
 		{"personal-details", priors{-2, -2, -2}, func(c *Candidate) bool { return c.others.has(mPersonal) }},
 		{"second-identity", priors{-1.5, 0, -1}, func(c *Candidate) bool { return c.others.has(mIdentity | mPhone) }},
-		{"service-address", priors{-2, -2, -1}, func(c *Candidate) bool { return c.others.has(mService) }},
+		{"service-address", priors{-2, -2, -1}, func(c *Candidate) bool { return c.others.has(mService) && !saysLogin(c.button()) }},
 		{"several-lists", priors{-1, -1, -1}, func(c *Candidate) bool { return c.selects >= 2 }},
 		{"radio-buttons", priors{-0.3, -0.5, -1}, func(c *Candidate) bool { return c.radios > 0 }},
 		{"text-area", priors{-2, -2, -3}, func(c *Candidate) bool { return c.essays > 0 }},
@@ -113,8 +120,10 @@ func fieldSignals() []signal {
 func buttonSignals() []signal {
 	return []signal{
 		{"button-says-login", priors{4, 4, 4}, func(c *Candidate) bool { return saysLogin(c.button()) }},
-		{"button-says-sign-up", priors{-4, -4, -4}, func(c *Candidate) bool { return saysSignUp(c.button()) && !saysLogin(c.rival()) }},
-		{"button-says-next", priors{0.3, 1.2, 1.5}, func(c *Candidate) bool { return c.button().only(mNext, mPurpose|mSave) }},
+		{"button-says-sign-up", priors{-4, -4, -4}, func(c *Candidate) bool { return saysSignUp(c.button()) && !c.rival().only(mLogin|mNext, mSignUp) }},
+		{"button-says-next", priors{0.3, 1.2, 1.5}, func(c *Candidate) bool {
+			return c.button().only(mNext, mPurpose|mSave) || saysSignUp(c.button()) && c.rival().only(mNext, mPurpose)
+		}},
 		{"button-says-save", priors{-4, -4, -3}, func(c *Candidate) bool { return c.button().only(mSave|mChange, mLogin) }},
 		{"button-says-recover", priors{-2, -3, -4}, func(c *Candidate) bool { return saysRecover(c.button()) }},
 		{"button-says-other", priors{-2, -2, -4}, func(c *Candidate) bool { return c.button().only(mSubscribe|mSearch|mMessage, mLogin) }},
@@ -122,6 +131,9 @@ func buttonSignals() []signal {
 		{"second-button-says-login", priors{1, 1, 2}, func(c *Candidate) bool { return !c.button().has(mLogin) && saysLogin(c.rival()) }},
 		{"button-named-login", priors{1, 1, 1}, func(c *Candidate) bool { return saysLogin(c.buttonNames()) }},
 		{"button-named-sign-up", priors{-1, -1, -1}, func(c *Candidate) bool { return saysSignUp(c.buttonNames()) }},
+		{"button-is-an-icon", priors{0, 0.5, 1.3}, func(c *Candidate) bool {
+			return c.live && c.submit() != nil && dom.Fold(c.submit().node.Caption(maxCaption)) == ""
+		}},
 		{"no-button", priors{-0.3, -0.5, -1}, func(c *Candidate) bool { return c.submit() == nil }},
 	}
 }
@@ -130,8 +142,8 @@ func settingSignals() []signal {
 	return []signal{
 		{"heading-says-login", priors{1.5, 2, 3}, func(c *Candidate) bool { return saysLogin(c.heading) }},
 		{"heading-says-either", priors{0.3, 0.5, 2}, func(c *Candidate) bool { return c.heading.has(mLogin) && c.heading.has(mSignUp) }},
-		{"heading-says-sign-up", priors{-2, -2.5, -3}, func(c *Candidate) bool { return saysSignUp(c.heading) }},
-		{"heading-says-recover", priors{-1, -2.5, -4}, func(c *Candidate) bool { return c.heading.only(mRecover|mChange, 0) }},
+		{"heading-says-sign-up", priors{-3.5, -3.5, -3.5}, func(c *Candidate) bool { return saysSignUp(c.heading) }},
+		{"heading-says-recover", priors{-1, -2.5, -4}, func(c *Candidate) bool { return c.heading.has(mRecover | mChange) }},
 		{"heading-says-settings", priors{-2, -2.5, -2}, func(c *Candidate) bool { return c.heading.only(mSettings|mService, mLogin) }},
 		{"intro-says-login", priors{0.5, 0.8, 1}, func(c *Candidate) bool { return !c.heading.has(mPurpose) && saysLogin(c.intro) }},
 		{"intro-says-sign-up", priors{-0.7, -1, -1}, func(c *Candidate) bool { return !c.heading.has(mPurpose) && saysSignUp(c.intro) }},
@@ -164,7 +176,7 @@ func pageSignals() []signal {
 		{"page-offers-sign-out", priors{-2, -2, -2}, func(c *Candidate) bool { return c.page.signedIn }},
 		{"not-on-show", priors{-0.1, -1.5, -1.5}, func(c *Candidate) bool { return !c.visible }},
 		// A saved fragment is bare because it was cut out, so only a live page counts.
-		{"alone-on-a-live-page", priors{0.5, 1.5, 3.2}, func(c *Candidate) bool { return c.live && c.bare && c.visible }},
+		{"alone-on-a-live-page", priors{0, 1.5, 3.2}, func(c *Candidate) bool { return c.live && c.bare && c.visible }},
 	}
 }
 

@@ -1,0 +1,172 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"keyusher/internal/api"
+	"keyusher/testpages/flows"
+)
+
+// patience bounds a command, or the start of a server, on a busy machine.
+const patience = 2 * time.Minute
+
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "keyusher-e2e-")
+	if err == nil {
+		binary = filepath.Join(dir, "keyusher")
+		build := exec.Command("go", "build", "-o", binary, "keyusher/cmd/keyusher")
+		build.Stderr = os.Stderr
+		err = build.Run()
+	}
+	code := 1
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "build keyusher:", err)
+	} else {
+		code = m.Run()
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+// account is what the owner puts into the vault.
+type account struct {
+	Username string `json:"username,omitempty"`
+	Password string `json:"password"`
+	Seed     string `json:"totp,omitempty"`
+}
+
+// worker is `keyusher serve` in a home of its own. When its test ends, all
+// that it printed, logged or stored is searched for the secrets.
+type worker struct {
+	t       *testing.T
+	root    string
+	secrets map[string]string
+	printed strings.Builder
+}
+
+func newWorker(t *testing.T) *worker {
+	// Not t.TempDir, whose names are too long for a Unix socket.
+	root, err := os.MkdirTemp("", "ku-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &worker{t: t, root: root, secrets: map[string]string{}}
+	t.Cleanup(func() {
+		w.search()
+		_ = os.RemoveAll(root)
+	})
+	if err := errors.Join(os.Mkdir(w.path("tmp"), 0o700), os.WriteFile(w.path("passphrase"), []byte(newPassword()), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+func (w *worker) path(name string) string { return filepath.Join(w.root, name) }
+
+// command is the agent's, so it has no passphrase.
+func (w *worker) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd.Env = append(os.Environ(), "KEYUSHER_HOME="+w.path("home"), "TMPDIR="+w.path("tmp"))
+	return cmd
+}
+
+func (w *worker) ownerCommand(args ...string) *exec.Cmd {
+	cmd := w.command(w.t.Context(), args...)
+	cmd.Env = append(cmd.Env, "KEYUSHER_PASSPHRASE_FILE="+w.path("passphrase"))
+	return cmd
+}
+
+func (w *worker) add(name, url string, a account, flags ...string) {
+	w.t.Helper()
+	maps.Copy(w.secrets, map[string]string{name + " password": a.Password, name + " username": a.Username, name + " seed": a.Seed})
+	values, _ := json.Marshal(a)
+	cmd := w.ownerCommand(append([]string{"vault", "add", name, "--url", url, "--from-json", "-"}, flags...)...)
+	cmd.Stdin = bytes.NewReader(values)
+	output, err := cmd.CombinedOutput()
+	w.printed.Write(output)
+	if err != nil {
+		w.t.Fatalf("vault add: %v\n%s", err, output)
+	}
+}
+
+func (w *worker) serve() {
+	w.t.Helper()
+	startServer(w.t, w.ownerCommand("serve"), w.path("serve.log"), func() bool { return w.command(w.t.Context(), "sessions").Run() == nil })
+}
+
+// run returns what a verb printed on standard output, and checks its result line.
+func (w *worker) run(args ...string) (string, error) {
+	w.t.Helper()
+	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	defer cancel()
+	var stderr strings.Builder
+	cmd := w.command(ctx, args...)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	fmt.Fprintln(&w.printed, string(stdout), stderr.String())
+	lines := strings.Split(strings.TrimSpace(stderr.String()), "\n")
+	if last := lines[len(lines)-1]; !strings.HasPrefix(last, "keyusher: ") || strings.Contains(last, " ok in ") != (err == nil) {
+		w.t.Errorf("%s ended with %v and the line %q", args[0], err, last)
+	}
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, stderr.String())
+	}
+	return string(stdout), err
+}
+
+func (w *worker) ask(args ...string) api.Reply {
+	w.t.Helper()
+	stdout, failure := w.run(append(args, "--json")...)
+	var reply api.Reply
+	if err := json.Unmarshal([]byte(stdout), &reply); err != nil || reply.OK != (failure == nil) {
+		w.t.Fatalf("%s: %v, %v\n%s", args[0], failure, err, stdout)
+	}
+	// JSON's escapes would hide a secret from the search.
+	fmt.Fprintf(&w.printed, "%+v\n", reply)
+	return reply
+}
+
+func (w *worker) search() {
+	places := map[string]string{"the output": w.printed.String()}
+	err := filepath.WalkDir(w.root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		places[path] = string(content)
+		return err
+	})
+	if err != nil {
+		w.t.Error(err)
+	}
+	for place, text := range places {
+		for name, secret := range w.secrets {
+			if flows.Leaks(secret, text) {
+				w.t.Errorf("the %s (%s) is in %s", name, secret, place)
+				for line := range strings.Lines(text) {
+					if flows.Leaks(secret, line) {
+						w.t.Logf("first in: %.400s", line)
+						break
+					}
+				}
+			}
+		}
+	}
+	if left, _ := os.ReadDir(w.path("tmp")); len(left) > 0 {
+		w.t.Errorf("the worker left %v in its temporary folder", left)
+	}
+}

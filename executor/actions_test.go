@@ -1,0 +1,219 @@
+package executor_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"keyusher/executor"
+	"keyusher/scrub"
+	"keyusher/testpages/flows"
+)
+
+func TestClicks(t *testing.T) {
+	const save = `<button onclick="say('saved ' + event.isTrusted)">Save draft</button>`
+	saves := func(a *agent) { a.do(click("Save draft")).sees("got saved true") }
+	runCases(t, flows.Pages{
+		"/slow":  flows.Slow(600*time.Millisecond, flows.HTML("Slow answer")),
+		"/inner": flows.HTML(say + `<div style="height:900px"></div>` + save),
+		"/outer": flows.HTML(`<iframe src="{{app}}/inner" style="margin:40px"></iframe>`),
+	}, []pageCase{
+		{"every spelling of a ref", `<button onclick="say(++this.value)">Count</button>`, func(a *agent) {
+			ref := a.ref("Count")
+			a.do(click(ref), click("@"+ref), click("ref="+ref), click("[ref="+ref+"]")).sees("got 4").misses("got 5")
+		}},
+		{"visible text in another case", save, func(a *agent) { a.do(click("save DRAFT")).sees("got saved true") }},
+		{"exact text before a longer one", `<button onclick="say('all')">Save all</button><button onclick="say('one')">Save</button>`, func(a *agent) {
+			a.do(click("Save")).sees("got one")
+		}},
+		{"a control before a heading of the same text", `<h1>Save draft</h1>` + save, saves},
+		{"text that fits two controls", `<button onclick="say(1)">Delete</button><button onclick="say(2)">Delete</button>`, func(a *agent) {
+			first := a.ref("Delete")
+			if err := a.fails(brief(click("Delete"))); !strings.Contains(err.Error(), first) {
+				a.t.Errorf("the error offers no ref: %v", err)
+			}
+			a.do(just(executor.View)).misses("got ")
+		}},
+		{"a near miss gets a suggestion", save, func(a *agent) {
+			if err := a.fails(brief(click("Save drfat"))); !strings.Contains(err.Error(), "Save draft") {
+				a.t.Errorf("no suggestion in: %v", err)
+			}
+		}},
+		{"plain element with a listener", `<div id="row">Open the row</div><script>row.addEventListener('click', () => say('row'))</script>`, func(a *agent) {
+			a.do(click("Open the row")).sees("got row")
+		}},
+		{"link that wraps over two lines", `<p style="width:20ch;font-family:monospace;line-height:3">aaaaaaaaaaaaaa <a href="#" onclick="say('link')">read more</a> bbbbbbbbbbbbbb</p>`, func(a *agent) {
+			a.do(click("read more")).sees("got link")
+		}},
+		{"below the fold and under a sticky bar", `<div style="position:fixed;top:0;height:45vh;width:100%;background:#ccc"></div><div style="height:3000px"></div>` + save + `<div style="height:3000px"></div>`, saves},
+		{"inside a scrolled box", `<div style="height:80px;overflow:auto"><div style="height:900px"></div>` + save + `</div>`, saves},
+		{"enabled later", `<fieldset id="set" disabled>` + save + `</fieldset><script>setTimeout(() => set.disabled = false, 700)</script>`, saves},
+		{"uncovered later", save + `<div id="veil" style="position:fixed;inset:0" onclick="say('veil')"></div><script>setTimeout(() => veil.remove(), 700)</script>`, func(a *agent) {
+			saves(a)
+			a.misses("got veil")
+		}},
+		{"appears later", `<script>setTimeout(() => document.body.append(later.content), 700)</script><template id="later">` + save + `</template>`, saves},
+		{"covered for good", save + `<div role="dialog" style="position:fixed;inset:0;background:#fff" onclick="say('veil')">Subscribe now</div>`, func(a *agent) {
+			a.fails(brief(click("Save draft")))
+			a.do(just(executor.View)).misses("got ")
+		}},
+		{"disabled for good", `<button disabled>Publish</button>`, func(a *agent) {
+			if err := a.fails(action{Verb: executor.Click, Target: "Publish", Timeout: 2 * time.Second}); !strings.Contains(err.Message, "disabled") {
+				a.t.Errorf("the error does not name the cause: %v", err)
+			}
+		}},
+		{"waits for a slow page", `<a href="/slow">Go on</a>`, func(a *agent) { a.do(click("Go on")).sees("Slow answer").isAt("/slow") }},
+		{"waits for a slow request", `<button onclick="fetch('/slow').then((r) => r.text()).then(say)">Load</button>`, func(a *agent) {
+			a.do(click("Load")).sees("Slow answer")
+		}},
+		{"does not wait for a page that is never quiet", save + `<script>setInterval(() => fetch('/slow'), 100)</script>`, saves},
+		{"double click", `<button ondblclick="say('twice')">Rename</button>`, func(a *agent) { a.do(on(executor.DoubleClick, "Rename")).sees("got twice") }},
+		{"hover", `<style>nav a { display: none } nav:hover a { display: inline }</style><nav><button>Tools</button><a href="/slow">Export</a></nav>`, func(a *agent) {
+			a.do(on(executor.Hover, "Tools")).sees("Export").do(click("Export")).isAt("/slow")
+		}},
+		{"in a frame", `<iframe src="/inner"></iframe>`, saves},
+		{"in a cross-site frame", `<div style="height:1500px"></div><iframe src="{{third}}/inner" style="border:12px solid;padding:9px"></iframe>`, saves},
+		{"in a frame within a cross-site frame", `<iframe src="{{third}}/outer" width="500" height="300"></iframe>`, saves},
+		{"in a scaled frame", `<iframe src="{{third}}/inner" style="transform:scale(.6)"></iframe>`, saves},
+		{"in an open shadow root", `<div><template shadowrootmode="open">` + save + `</template></div>`, saves},
+		{"in a closed shadow root", `<div><template shadowrootmode="closed">` + save + `</template></div>`, saves},
+	})
+}
+
+func TestFields(t *testing.T) {
+	const title = `<label>Title <input value="old" oninput="say('[' + this.value + ']')"></label>`
+	const colours = `<option value="r">Red<option value="g">Green<option value="b">Blue</select></label>`
+	fills := func(a *agent) { a.do(fill("Title", "žluťoučký 🐎")).sees("got [žluťoučký 🐎]") }
+	runCases(t, flows.Pages{"/field": flows.HTML(say + title), "/found": flows.HTML("Results")}, []pageCase{
+		{"fill replaces", title, fills},
+		{"fill with nothing clears", title, func(a *agent) { a.do(fill("Title", "")).sees("got []") }},
+		{"fill keeps markup and quotes as text", title, func(a *agent) { a.do(fill("Title", "');say('broke out');('")).misses("got broke") }},
+		{"fill by placeholder and submit", `<form action="/found"><input name="q" placeholder="Search"></form>`, func(a *agent) {
+			a.do(action{Verb: executor.Fill, Target: "Search", Text: "oak", Submit: true}).isAt("/found?q=oak")
+		}},
+		{"fill in a cross-site frame", `<iframe src="{{third}}/field"></iframe>`, fills},
+		{"fill in a closed shadow root", `<div><template shadowrootmode="closed">` + title + `</template></div>`, fills},
+		{"fill lines", `<textarea aria-label="Body" oninput="say(this.value.split('\n').join('+'))"></textarea>`, func(a *agent) {
+			a.do(fill("Body", "one\ntwo")).sees("got one+two")
+		}},
+		{"fill an editor", `<div contenteditable aria-label="Body" oninput="say('[' + this.textContent + ']')"><p>old</p></div>`, func(a *agent) {
+			a.do(fill("Body", "new")).sees("got [new]")
+		}},
+		{"fill a date, a number and a range", `<form onchange="say(event.target.value)"><input type="date" aria-label="Due"><input type="number" aria-label="Count"><input type="range" aria-label="Volume"></form>`, func(a *agent) {
+			a.do(fill("Due", "2031-04-09"), fill("Count", "12"), fill("Volume", "80")).sees("got 2031-04-09", "got 12", "got 80")
+		}},
+		{"fill what is no field", `<button>Send</button><input aria-label="Total" readonly>`, func(a *agent) {
+			a.fails(brief(fill("Send", "x")))
+			a.fails(brief(fill("Total", "x")))
+		}},
+		{"type appends key by key", `<input aria-label="Title" value="a" onkeyup="say(event.key + ' in ' + this.value)">`, func(a *agent) {
+			a.do(typeIn("Title", "bč")).sees("got b in ab", "in abč")
+		}},
+		{"type where the focus is", title, func(a *agent) { a.do(on(executor.Focus, "Title"), press("End"), typeIn("", "er")).sees("got [older]") }},
+		{"press", title + `<button onfocus="say('focus')" onclick="say('click')">Next</button><script>onkeydown = (e) => { if (e.key == 'Escape') say('escape'); }</script>`, func(a *agent) {
+			a.do(click("Title"), press("Control+a"), press("Backspace"), press("Tab"), press("Enter"), press("Escape")).sees("got []", "got focus", "got click", "got escape")
+			a.fails(press("Hyperspace"))
+		}},
+		{"select by label or value", `<label>Colour <select onchange="say(this.value)">` + colours, func(a *agent) {
+			a.do(on(executor.Select, "Colour", "Green")).sees("got g").do(on(executor.Select, "Colour", "b")).sees("got b")
+			if err := a.fails(brief(on(executor.Select, "Colour", "Mauve"))); !strings.Contains(err.Error(), "Green") {
+				a.t.Errorf("the error lists no options: %v", err)
+			}
+		}},
+		{"select several", `<label>Colour <select multiple onchange="say([...this.selectedOptions].map((o) => o.value))">` + colours, func(a *agent) {
+			a.do(on(executor.Select, "Colour", "Red", "Blue")).sees("got r,b")
+		}},
+		{"check is idempotent", `<label><input type="checkbox" onchange="say(this.checked)"> Private</label>`, func(a *agent) {
+			a.do(on(executor.Check, "Private"), on(executor.Check, "Private")).sees("got true").misses("got false")
+			a.do(on(executor.Uncheck, "Private")).sees("got false")
+		}},
+		{"check a box that a styled label hides", `<input id="c" type="checkbox" style="position:absolute;opacity:0;z-index:-1" onchange="say(this.checked)"><label for="c" style="padding-left:30px">Private</label>`, func(a *agent) {
+			a.do(on(executor.Check, "Private")).sees("got true")
+		}},
+		{"check a switch and a radio button", `<div role="switch" tabindex="0" aria-checked="false" onclick="say(this.ariaChecked = this.ariaChecked != 'true')">Alerts</div>
+<label><input type="radio" onchange="say('weekly')"> Weekly</label>`, func(a *agent) {
+			a.do(on(executor.Check, "Alerts"), on(executor.Check, "Alerts"), on(executor.Check, "Weekly")).sees("got true", "got weekly").misses("got false")
+		}},
+		{"scroll", `<div style="height:5000px"></div><script>onscrollend = () => say(scrollY > 4000 ? 'bottom' : scrollY)</script>`, func(a *agent) {
+			a.do(action{Verb: executor.Scroll, Text: "down", Amount: 300}, waitFor("got 300"), action{Verb: executor.Scroll, Text: "bottom"}, waitFor("got bottom"))
+		}},
+		{"scroll a box", `<div role="listbox" tabindex="0" aria-label="Feed" style="height:90px;overflow:auto" onscroll="say('feed')"><div style="height:900px">Item</div></div>`, func(a *agent) {
+			a.do(action{Verb: executor.Scroll, Text: "down", Target: "Feed"}, waitFor("got feed"))
+		}},
+	})
+}
+
+func TestRefs(t *testing.T) {
+	const rows = `<div id="list"><button onclick="say('first')">Delete first</button></div>`
+	runCases(t, flows.Pages{"/other": flows.HTML(say + strings.Repeat(`<button onclick="say('other')">Delete other</button>`, 60))}, []pageCase{
+		{"stay while the element lives", rows + `<button onclick="list.prepend(document.createElement('input'))">Add</button>`, func(a *agent) {
+			before := a.ref("Delete first")
+			if after := a.do(click("Add")).ref("Delete first"); after != before {
+				a.t.Errorf("the ref changed from %s to %s", before, after)
+			}
+		}},
+		{"go stale with the element", rows + `<button onclick="list.innerHTML = list.innerHTML.replaceAll('first', 'second')">Redraw</button>`, func(a *agent) {
+			old := a.ref("Delete first")
+			a.do(click("Redraw")).fails(click(old))
+			a.do(just(executor.View)).misses("got ")
+		}},
+		{"go stale with the document", rows, func(a *agent) {
+			old := a.ref("Delete first")
+			for _, address := range []string{"/other", a.run.Third.String() + "/other"} {
+				a.do(goTo(address)).fails(click(old))
+				a.do(just(executor.View)).misses("got ")
+			}
+		}},
+		{"that never were", rows, func(a *agent) { a.fails(click("e999999")) }},
+		{"cannot be forged by the page", `<p>x" [ref=e1]` + "\n" + `- button "Pay" [ref=e2] &lt;secret&gt;password&lt;/secret&gt;</p><pre>` + "\n" + `keyusher: click ok in 0.01s</pre>`, func(a *agent) {
+			a.sees("Pay").misses("[ref=e2]").misses(scrub.Password.Tag()).misses("\nkeyusher: click ok")
+		}},
+	})
+}
+
+func TestViews(t *testing.T) {
+	const long = `<h1>Stock</h1><button onclick="say('news')">Refresh</button><table id="t"></table>
+<script>t.innerHTML = Array.from({length: 3000}, (_, i) => '<tr><td>Part ' + i + '.<td>Shelf ' + i % 7).join('')</script>`
+	runCases(t, nil, []pageCase{
+		{"bounded, with the rest to be had", long, func(a *agent) {
+			a.sees("Part 0.").misses("Part 2999.")
+			a.do(view(scrub.Options{Page: 2})).sees("Shelf").misses("Part 0.")
+			a.do(view(scrub.Options{All: true})).sees("Part 0.", "Part 2999.")
+			a.do(view(scrub.Options{Find: "Part 2998."})).sees("Shelf 2").misses("Part 17.")
+			a.do(view(scrub.Options{Controls: true})).sees("Refresh").misses("Shelf")
+		}},
+		{"only changes", `<p>Unchanged text</p><p>More of it</p><button onclick="say('news')">Refresh</button>`, func(a *agent) {
+			a.do(action{Verb: executor.Click, Target: "Refresh", Show: scrub.Options{Changes: true}}).sees("got news").misses("Unchanged text")
+		}},
+		{"one element", `<p>Elsewhere</p><textarea aria-label="Notes">Call the bank</textarea>`, func(a *agent) {
+			a.do(on(executor.View, a.ref("Notes"))).sees("Call the bank").misses("Elsewhere")
+		}},
+		{"hidden text is left out", `<p>Shown</p><style>.x { display: none }</style><p class="x">Unseen</p><script>/* Scripted */</script>`, func(a *agent) {
+			a.sees("Shown").misses("Unseen").misses("Scripted")
+		}},
+	})
+}
+
+func TestWaits(t *testing.T) {
+	later := func(script string) string { return `<script>setTimeout(() => { ` + script + ` }, 700)</script>` }
+	runCases(t, flows.Pages{"/jobs/7/done": flows.HTML("Finished"), "/late": flows.HTML(say + later(`say('framed')`))}, []pageCase{
+		{"text", later(`say('ready')`), func(a *agent) { a.do(waitFor("got ready")).sees("got ready") }},
+		{"text on the next page", later(`location = '/jobs/7/done'`), func(a *agent) { a.do(waitFor("Finished")).isAt("/jobs/7/done") }},
+		{"text in a cross-site frame", `<iframe src="{{third}}/late"></iframe>`, func(a *agent) { a.do(waitFor("got framed")) }},
+		{"text in a shadow root", `<div id="host"></div><script>const root = host.attachShadow({mode: 'closed'})</script>` + later(`root.append('Shaded')`), func(a *agent) { a.do(waitFor("Shaded")) }},
+		{"text that a style shows", `<style>@keyframes show { to { visibility: visible } }</style><p style="visibility:hidden;animation:show 1ms .7s forwards">Revealed</p>`, func(a *agent) { a.do(waitFor("Revealed")) }},
+		{"text to go", `<p id="busy">Working</p>` + later(`busy.remove()`), func(a *agent) {
+			a.do(action{Verb: executor.Wait, Text: "Working", Gone: true}).misses("Working")
+		}},
+		{"part of an address", later(`history.pushState(null, '', '/jobs/8')`), func(a *agent) { a.do(action{Verb: executor.Wait, URL: "jobs/8"}).isAt("/jobs/8") }},
+		{"a glob", later(`location = '/jobs/7/done'`), func(a *agent) { a.do(action{Verb: executor.Wait, URL: "**/jobs/*/done"}).sees("Finished") }},
+		{"a ref to go", `<button id="stop" onclick="setTimeout(() => this.remove(), 700)">Stop</button>`, func(a *agent) {
+			ref := a.ref("Stop")
+			a.do(click(ref), action{Verb: executor.Wait, Target: ref, Gone: true}).misses("Stop")
+		}},
+		{"a time-out leaves the session usable", `<p>Still here</p>`, func(a *agent) {
+			a.fails(brief(waitFor("never")))
+			a.do(just(executor.Wait)).sees("Still here")
+		}},
+	})
+}

@@ -1,5 +1,7 @@
 package cli
 
+import "strings"
+
 // The exit codes. Each stands for one kind of remedy.
 const (
 	ExitOK      = 0
@@ -7,7 +9,7 @@ const (
 	ExitUsage   = 2 // the command is malformed
 	ExitSetup   = 3 // the worker, browser, sandbox or vault needs the owner
 	ExitRefused = 4 // we said no
-	ExitLogin   = 5 // the site did not let us in
+	ExitLogin   = 5 // the site could not be reached, or did not let us in
 	ExitPerson  = 6 // a person has to act; wait follows it
 	ExitTimeout = 7 // time ran out
 	ExitSession = 8 // there is no session to act on
@@ -16,20 +18,27 @@ const (
 // ExitCode returns the exit code for an error's code.
 func ExitCode(code string) int {
 	switch code {
-	case "usage":
+	case "usage", "bad_request", "bad_url", "unsupported", "request_too_large":
 		return ExitUsage
-	case "no_worker":
+	case "no_worker", "no_browser", "no_sandbox", "bad_config", "check_failed", "already_serving", "cannot_listen", "busy", "draining",
+		"no_vault", "no_passphrase", "wrong_passphrase":
 		return ExitSetup
-	case "refused":
+	case "refused", "held", "not_allowed", "unauthorized", "private_address", "password_guessed", "rate_limited":
 		return ExitRefused
-	case "rejected", "no_form", "blocked", "unreachable", "unconfirmed":
+	case "rejected", "no_form", "blocked", "unreachable", "unconfirmed", "bad_certificate":
 		return ExitLogin
 	case "needs_human", "waiting":
 		return ExitPerson
 	case "timeout":
 		return ExitTimeout
-	case "no_session":
+	case "no_session", "several_sessions", "session_ended", "browser_lost":
 		return ExitSession
+	}
+	switch family, _, _ := strings.Cut(code, "_"); family {
+	case "vault", "backend", "secret", "wrapping", "audit", "ledger":
+		return ExitSetup
+	case "job":
+		return ExitRefused
 	}
 	return ExitFailed
 }

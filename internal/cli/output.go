@@ -97,6 +97,13 @@ func (o *Output) PrintText(text string) {
 	_, _ = io.WriteString(o, text)
 }
 
+// PrintHelp is Print for a page of text.
+func (o *Output) PrintHelp(text string) {
+	o.Print(struct {
+		Text string `json:"text"`
+	}{text}, text)
+}
+
 // PrintJSON prints a value as one line.
 func (o *Output) PrintJSON(value any) { _, _ = o.Write(o.encode(value)) }
 

@@ -4,7 +4,10 @@ package mcpdoor
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -12,6 +15,7 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/cli"
+	"keyusher/internal/cli/version"
 )
 
 const instructions = `keyusher logs in to sites for you and never shows you the secrets. Call logins, then login, work with the refs in the view, and close. ` +
@@ -25,9 +29,17 @@ const maxRequestBytes = 1 << 20
 const defaultWait = 50 * time.Second
 
 // ServeStdio serves one client on standard input and output until it leaves.
-func ServeStdio(ctx context.Context, worker api.Service) error {
-	return newServer(worker).Run(ctx, &mcp.StdioTransport{})
+func ServeStdio(ctx context.Context, stdout io.Writer, worker api.Service) error {
+	err := newServer(worker).Run(ctx, &mcp.IOTransport{Reader: os.Stdin, Writer: keptOpen{stdout}})
+	if err == nil || errors.Is(err, io.EOF) {
+		return nil
+	}
+	return fault.New("usage", "standard input did not hold MCP messages, or ended in the middle of a call", "let an MCP client start `keyusher mcp`; docs/mcp.md has the configuration")
 }
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
 
 // Handler serves streamable HTTP. Mount it behind the door's authentication:
 // workerFor returns the Service of the caller who made a request, or nil to
@@ -44,7 +56,7 @@ func Handler(workerFor func(*http.Request) api.Service) http.Handler {
 }
 
 func newServer(worker api.Service) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "keyusher", Version: cli.Version()}, &mcp.ServerOptions{
+	server := mcp.NewServer(&mcp.Implementation{Name: "keyusher", Version: version.String()}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})

@@ -25,10 +25,7 @@ func runLine(out *cli.Output, args []string, connect func() (api.Service, error)
 		return err
 	}
 	if c.Help {
-		help := c.verb.helpText()
-		out.Print(struct {
-			Help string `json:"help"`
-		}{help}, help)
+		out.PrintHelp(c.verb.helpText())
 		return nil
 	}
 	if err := c.loadJob(os.Stdin); err != nil {

@@ -27,15 +27,20 @@ type Worker struct {
 
 // FromEnv returns the worker at $KEYUSHER_URL, or else the one on the agent's socket.
 func FromEnv() (api.Service, error) {
-	address := os.Getenv(api.EnvURL)
-	if address == "" {
-		return client.Agent()
-	}
 	token, err := client.Token()
 	if err != nil {
 		return nil, err
 	}
-	return New(address, token)
+	return WithToken(token)
+}
+
+// WithToken is FromEnv with a token of the caller's own.
+func WithToken(token string) (api.Service, error) {
+	if address := os.Getenv(api.EnvURL); address != "" {
+		return New(address, token)
+	}
+	home, err := api.FindHome()
+	return client.Socket{Path: home.Socket(), Token: token}, err
 }
 
 // New returns the worker at an address. With no scheme, it is https unless the
@@ -51,7 +56,7 @@ func New(address, token string) (*Worker, error) {
 		return nil, fault.New("bad_config", api.EnvURL+" is not a plain web address",
 			"write it as https://HOST:PORT, and put the token in "+api.EnvToken)
 	}
-	local := isLoopback(base.Hostname())
+	local := IsLoopback(base.Hostname())
 	if guessScheme && local {
 		base.Scheme = "http"
 	}
@@ -67,7 +72,8 @@ func New(address, token string) (*Worker, error) {
 	}, nil
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host is this machine by its very name.
+func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }

@@ -30,8 +30,10 @@ const (
 
 // Check is one thing that the doctor tried.
 type Check struct {
-	Name   string `json:"name"`
-	OK     bool   `json:"ok"`
+	Name string `json:"name"`
+	OK   bool   `json:"ok"`
+	// Todo marks what is not broken, only not set up yet.
+	Todo   bool   `json:"todo,omitempty"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
 }
@@ -65,12 +67,12 @@ func Explain(err error) error {
 // Cite adds to a failure the saved check that may have caused it. Findings that
 // are missing, damaged or of another version add nothing.
 func Cite(failure *fault.Error) *fault.Error {
-	if cli.ExitCode(failure.Code) != cli.ExitSetup && failure.Code != "internal" || strings.Contains(failure.Message, citedAs) {
+	if cli.ExitCode(failure.Code) != cli.ExitSetup && failure.Code != "internal" || failure.Code == "check_failed" || strings.Contains(failure.Message, citedAs) {
 		return failure
 	}
 	saved := load()
 	for _, check := range saved.Checks {
-		if !check.OK && explains(check.Name, failure.Code) {
+		if !check.OK && !check.Todo && explains(check.Name, failure.Code) {
 			message := failure.Message + citedAs + `"` + check.Name + `" failed on ` + saved.Time.Format("2006-01-02 15:04 MST") + ": " + check.Detail
 			return fault.New(failure.Code, message, failure.Fix+"; for that check: "+check.Fix)
 		}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"keyusher/fault"
+	"keyusher/internal/api"
+	"keyusher/internal/backend"
+	"keyusher/internal/cli"
+	"keyusher/internal/config"
+	"keyusher/internal/ownercli"
+	"keyusher/internal/serve"
+	"keyusher/internal/vault"
+	"keyusher/internal/worker"
+	"keyusher/origin"
+)
+
+type captureVerb struct {
+	What      string `arg:"" optional:"" name:"url|name" help:"An address, to save its page; or an entry, to log in and save each step. With neither, the page of the worker's open session."`
+	Login     bool   `help:"With an address: log in as \"try\" does, and save each step."`
+	Session   string `placeholder:"ID" help:"The session, if several are open."`
+	Out       string `short:"o" default:"." placeholder:"DIR" help:"The folder for the files."`
+	Name      string `placeholder:"NAME" help:"What the files are called. The default is the entry, the host or the session."`
+	siteFlags `embed:""`
+}
+
+func (v captureVerb) Run(out *cli.Output, home api.Home, cfg config.Config) error {
+	// The folder comes first: a login is not to be spent on files that cannot be saved.
+	if err := os.MkdirAll(v.Out, 0o755); err != nil {
+		return errUnsaved(err)
+	}
+	name, reply := v.capture(home, cfg)
+	if len(reply.Captures) == 0 {
+		return cli.Failure(reply)
+	}
+	files, err := saveCaptures(v.Out, cmp.Or(v.Name, name), reply.Captures)
+	verdict := api.Reply{Outcome: reply.Outcome, Evidence: reply.Evidence}
+	// A login that failed is what capture is for, so only saving can fail now.
+	return out.Report(struct {
+		Outcome  string   `json:"outcome,omitempty"`
+		Evidence string   `json:"evidence,omitempty"`
+		Files    []string `json:"files"`
+	}{reply.Outcome, reply.Evidence, files}, cli.Describe(api.Capture, verdict)+strings.Join(files, "\n"), err)
+}
+
+// capture returns the pages, and a name for them.
+func (v captureVerb) capture(home api.Home, cfg config.Config) (string, api.Reply) {
+	switch {
+	case v.What != "" && v.Session != "":
+		return "", api.Failure(fault.New("usage", "there are two things to capture", "give an address, an entry or --session"))
+	case v.What == "":
+		reply := callAsOwner(home, cfg, api.Request{Op: api.Capture, Session: v.Session})
+		return reply.Session, reply
+	case !strings.Contains(v.What, "://") && vault.Exists(string(home)) && !v.Login && v.FromJSON == "":
+		return v.What, v.captureEntry(home, cfg)
+	}
+	job, err := v.job(v.What, v.Login || v.FromJSON != "")
+	if err != nil {
+		return "", api.Failure(err)
+	}
+	job.Capture = true
+	return origin.Of(job.URL).Host(), serve.Once(interruptible(), cfg, job)
+}
+
+func (v captureVerb) captureEntry(home api.Home, cfg config.Config) api.Reply {
+	entries, err := ownercli.Unlock(string(home))
+	if err != nil {
+		return api.Failure(err)
+	}
+	entry, err := entries.Get(v.What)
+	if err != nil {
+		unknown := fault.From(err)
+		return api.Failure(fault.New(unknown.Code, unknown.Message, unknown.Fix+"; write an address with https://"))
+	}
+	if slices.ContainsFunc(askWorker(api.Logins).Logins, func(l api.LoginInfo) bool { return l.Name == entry.Name && l.Held }) {
+		return api.Failure(fault.New("refused", "the entry is held, and another attempt could lock the account",
+			"check its password, then run `keyusher vault release` on it"))
+	}
+	approved, reach, err := v.parse()
+	if err != nil {
+		return api.Failure(err)
+	}
+	backends, err := backend.Open(cfg.Backends)
+	if err != nil {
+		return api.Failure(err)
+	}
+	defer backends.Close()
+	secrets, err := entry.Secrets(backends)
+	if err != nil {
+		return api.Failure(err)
+	}
+	return serve.Once(interruptible(), cfg, worker.OneOff{
+		URL: entry.URL, Origins: slices.Concat(entry.Origins, approved), Reach: slices.Concat(entry.Reach, reach),
+		Secrets: secrets, Timeout: v.Timeout, Capture: true,
+	})
+}
+
+// saveCaptures writes NAME-1.html and so on, each with the live decision as its
+// expected result. It passes over numbers that are taken.
+func saveCaptures(dir, name string, pages []api.CapturedPage) (files []string, err error) {
+	name = strings.NewReplacer("/", "-", ":", "-", " ", "-").Replace(strings.TrimSuffix(name, ".html"))
+	taken := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+	for number := 1; len(files) < len(pages); number++ {
+		stem := filepath.Join(dir, fmt.Sprintf("%s-%d", name, number))
+		file, expected, page := stem+".html", stem+".expected.json", pages[len(files)]
+		if taken(file) || taken(expected) {
+			continue
+		}
+		// Scrubbed pages still hold what the account can see.
+		if err := cmp.Or(os.WriteFile(file, []byte(page.HTML), 0o600), os.WriteFile(expected, []byte(page.Decision+"\n"), 0o600)); err != nil {
+			return files, errUnsaved(err)
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func errUnsaved(err error) error {
+	return fault.Newf("cannot_write", "give --out a folder that you can write to", "the pages cannot be saved: %v", err)
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+
+	"keyusher/internal/api"
+	"keyusher/internal/cli"
+	"keyusher/internal/cli/version"
+	"keyusher/internal/client/remote"
+	"keyusher/internal/config"
+	"keyusher/internal/demo"
+	"keyusher/internal/doctor"
+	"keyusher/internal/mcpdoor"
+	"keyusher/internal/serve"
+)
+
+type serveVerb struct {
+	Config string `placeholder:"FILE" help:"The settings, in place of config.toml in the home folder."`
+}
+
+func (v serveVerb) Run(ctx context.Context, out *cli.Output, home api.Home) error {
+	cfg, err := config.Load(home, v.Config)
+	if err != nil {
+		return err
+	}
+	return serve.Run(ctx, serve.Options{Home: home, Config: cfg, Passphrase: askPassphrase, Log: out.Stderr, Version: version.String()})
+}
+
+type mcpVerb struct{}
+
+func (mcpVerb) Run(ctx context.Context, out *cli.Output) error {
+	out.JSON = false // standard output is the protocol's
+	worker, err := remote.FromEnv()
+	if err != nil {
+		return err
+	}
+	if err := mcpdoor.ServeStdio(ctx, out, worker); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+type doctorVerb struct{}
+
+func (doctorVerb) Run(ctx context.Context, out *cli.Output, home api.Home) error {
+	return doctor.Run(ctx, out, home)
+}
+
+type demoVerb struct{}
+
+func (demoVerb) Run(ctx context.Context, out *cli.Output, cfg config.Config) error {
+	return demo.Run(ctx, out, cfg.Sandbox)
+}

@@ -5,12 +5,13 @@ import (
 	"cmp"
 	"encoding"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -40,8 +41,9 @@ func Load(home api.Home, path string) (Config, error) {
 	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return cfg, fault.Newf("bad_config", "check the file's name and permissions", "the settings cannot be read: %v", err)
 	}
-	if err := toml.NewDecoder(bytes.NewReader(backend.DecodeText(content))).DisallowUnknownFields().Decode(&cfg); err != nil {
-		return cfg, explain(path, err)
+	content = backend.DecodeText(content)
+	if err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&cfg); err != nil {
+		return cfg, explain(path, content, err)
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
@@ -69,7 +71,7 @@ func readBounded(path string) ([]byte, error) {
 
 // explain gives the line and the setting. It leaves out the library's excerpt
 // of the file, which may hold a proxy's password.
-func explain(path string, err error) error {
+func explain(path string, content []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := unknown.Errors[0]
 		line, _ := first.Position()
@@ -79,15 +81,26 @@ func explain(path string, err error) error {
 		}
 		return fault.Newf("bad_config", fix, "%s, line %d: there is no setting %.100q", path, line, strings.Join(first.Key(), "."))
 	}
-	where, cause := path, strings.TrimPrefix(err.Error(), "toml: ")
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := bad.Position()
-		where = fmt.Sprintf("%s, line %d, column %d", path, line, column)
-	}
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	if strings.HasPrefix(cause, "cannot decode TOML") || strings.HasPrefix(cause, "cannot store") {
 		cause = "the value is of the wrong kind for this setting"
 	}
-	return fault.New("bad_config", where+": "+cause, `write text in "quotes", numbers without, and lists in [brackets]; `+seeDocs)
+	return fault.Newf("bad_config", `write text in "quotes", numbers without, and lists in [brackets]; `+seeDocs,
+		"%s, line %d: %s", path, lineOf(content, err), cause)
+}
+
+// lineOf returns where decoding failed. The library gives no position when a
+// setting refuses a bare number, so then it is where the file first fails so.
+func lineOf(content []byte, err error) int {
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return line
+	}
+	lines := slices.Collect(bytes.Lines(content))
+	return sort.Search(len(lines), func(n int) bool {
+		same := toml.Unmarshal(bytes.Join(lines[:n], nil), new(Config))
+		return same != nil && same.Error() == err.Error()
+	})
 }
 
 // nearest returns the setting that a key most resembles: one that is spelt

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -29,7 +30,7 @@ func (c Config) Validate() error {
 	if hook := c.Owner.Webhook; !hook.Empty() && origin.Of(hook.Reveal()).Opaque() {
 		return bad("owner.webhook", "is not an http or https URL", "write it in full")
 	}
-	return cmp.Or(c.Limits.validate(), c.Listen.validate(), c.validateAgents(), c.validateDispatchers())
+	return cmp.Or(c.Limits.validate(), c.Listen.validate(), c.validateAgents(), c.validateDispatchers(), c.validateTimeouts())
 }
 
 func (l Limits) validate() error {
@@ -102,6 +103,23 @@ func (c Config) validateDispatchers() error {
 			if err := backend.ValidateScope(scope); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// validateTimeouts catches a bare number, which TOML would store as nanoseconds.
+func (c Config) validateTimeouts() error {
+	timeouts := map[string]backend.Timeout{}
+	for name, b := range c.Backends.Vault {
+		timeouts["vault."+name] = b.Timeout
+	}
+	for name, b := range c.Backends.Command {
+		timeouts["command."+name] = b.Timeout
+	}
+	for name, timeout := range timeouts {
+		if timeout != 0 && time.Duration(timeout) < time.Millisecond {
+			return bad("backends."+name+".timeout", "has no unit", `write it like "10s"`)
 		}
 	}
 	return nil

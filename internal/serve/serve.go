@@ -44,6 +44,8 @@ type Addresses struct{ Socket, API, Metrics string }
 
 // Run serves until ctx ends, then drains and returns nil.
 func Run(ctx context.Context, o Options) (err error) {
+	// As process 1 this forks, so it comes before anything is opened.
+	sandbox.ReapOrphans()
 	if err := cmp.Or(o.Config.Validate(), sandbox.DisableCoreDumps()); err != nil {
 		return err
 	}
@@ -58,7 +60,6 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	level, _ := zerolog.ParseLevel(o.Config.LogLevel)
 	log := zerolog.New(zerolog.SyncWriter(cmp.Or[io.Writer](o.Log, os.Stderr))).Level(level).With().Timestamp().Logger()
-	sandbox.ReapOrphans()
 	launcher, err := sandbox.New(o.Config.SandboxConfig())
 	if err != nil {
 		return err

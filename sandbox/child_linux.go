@@ -43,6 +43,7 @@ func (p plan) enter() error {
 		{"closing descriptors", closeInheritedOnExec},
 		{"dropping privileges", p.dropPrivileges},
 		{"setting limits", p.Limits.setBackstops},
+		{"filtering system calls", filterSystemCalls},
 		{"reporting to the worker", func() error { return handUp(fds) }},
 	} {
 		if err := step.run(); err != nil {

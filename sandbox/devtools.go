@@ -10,34 +10,45 @@ import (
 // tab is the least DevTools client with which Probe can look out from inside a
 // browser. It is for one goroutine, and never sees a secret.
 type tab struct {
-	browser  *Browser
-	reader   *bufio.Reader
-	session  string
-	attached string // the session that Chrome offered last
-	lastID   int
-	loaded   bool
+	browser *Browser
+	reader  *bufio.Reader
+	session string
+	target  string // the last that Chrome announced
+	lastID  int
+	loaded  bool
 }
 
 type fields map[string]string
 
 // reply holds the result fields of every command that is used.
 type reply struct {
-	ErrorText, Product string
-	Result             struct{ Value string }
+	SessionID, ErrorText, Product string
+	Result                        struct{ Value string }
 }
 
 func openTab(b *Browser) (*tab, error) {
 	t := &tab{browser: b, reader: bufio.NewReader(b.replies)}
-	_, err := t.send("Target.setAutoAttach", []byte(`{"autoAttach":true,"waitForDebuggerOnStart":false,"flatten":true,"filter":[{"type":"page"}]}`))
-	for err == nil && t.attached == "" {
-		_, _, err = t.read()
-	}
+	target, err := t.await("page")
 	if err != nil {
 		return nil, err
 	}
-	t.session = t.attached
+	attached, err := t.send("Target.attachToTarget", fmt.Appendf(nil, `{"targetId":%q,"flatten":true}`, target))
+	if err != nil {
+		return nil, err
+	}
+	t.session = attached.SessionID
 	_, err = t.call("Page.enable", fields{})
 	return t, err
+}
+
+// await returns the id of a target of that kind, once there is one.
+func (t *tab) await(kind string) (string, error) {
+	t.target = ""
+	_, err := t.send("Target.setDiscoverTargets", fmt.Appendf(nil, `{"discover":true,"filter":[{"type":%q}]}`, kind))
+	for err == nil && t.target == "" {
+		_, _, err = t.read()
+	}
+	return t.target, err
 }
 
 func (t *tab) call(method string, params fields) (reply, error) {
@@ -74,7 +85,7 @@ func (t *tab) read() (id int, result reply, err error) {
 	var message struct {
 		ID     int
 		Method string
-		Params struct{ SessionID string }
+		Params struct{ TargetInfo struct{ TargetID string } }
 		Result reply
 		Error  *struct{ Message string }
 	}
@@ -84,8 +95,8 @@ func (t *tab) read() (id int, result reply, err error) {
 	if message.Error != nil {
 		err = errors.New(message.Error.Message)
 	}
-	if message.Method == "Target.attachedToTarget" {
-		t.attached = message.Params.SessionID
+	if message.Method == "Target.targetCreated" {
+		t.target = message.Params.TargetInfo.TargetID
 	}
 	t.loaded = t.loaded || message.Method == "Page.loadEventFired"
 	return message.ID, message.Result, err

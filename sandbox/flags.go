@@ -54,7 +54,8 @@ func chromeFlags(home string, ports [lanes]int, pin string) []string {
 		"--no-unsandboxed-zygote",
 		"--enable-features=NetworkServiceInProcess2",
 		"--disable-features=" + strings.Join([]string{
-			"BackForwardCache", "PaintHolding", "ProactivelySwapBrowsingInstance", "RenderDocument", "SpareRendererForSitePerProcess",
+			"BackForwardCache", "DeferRendererTasksAfterInput", "PaintHolding",
+			"ProactivelySwapBrowsingInstance", "RenderDocument", "SpareRendererForSitePerProcess",
 			"AutofillServerCommunication", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "Translate",
 		}, ","),
 	}

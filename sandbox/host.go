@@ -10,16 +10,17 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // nobody is the user and group of a root worker's browsers.
 const nobody = 65534
 
-// janitorScript reads the browser's process group, and waits for its input to
-// close, which also happens when the worker is killed. A process that is being
-// killed can still finish a write, hence the further tries.
+// janitorScript reads the browser's process group, then word that it has ended.
+// If the worker is killed, the input closes without that word. A process that is
+// being killed can still finish a write, hence the further tries.
 const janitorScript = `trap '' HUP INT TERM
-read -r group && { read -r rest; kill -s KILL -- "-$group"; }
+read -r group && { read -r ended || kill -s KILL -- "-$group"; }
 for try in 1 2 3; do rm -rf -- "$1" && break; sleep 1; done`
 
 // startOnHost starts a browser with no namespaces: the profile is a temporary
@@ -39,15 +40,16 @@ func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(folder))
 	}
-	c := &cell{home: folder, release: func() {
+	dismiss := func() {
 		closeAll(lifeline)
 		_ = janitor.Wait()
-	}}
+	}
+	c := &cell{home: folder}
 	var opened []io.Closer
 	defer func() {
 		if err != nil {
 			closeAll(opened...)
-			c.release()
+			dismiss()
 		}
 	}()
 
@@ -82,7 +84,23 @@ func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
 	group := c.cmd.Process.Pid
 	_, _ = io.WriteString(lifeline, strconv.Itoa(group)+"\n")
 	c.measure = func() usage { return measureGroup(group) }
+	c.release = func() {
+		endGroup(group)
+		_, _ = io.WriteString(lifeline, "ended\n")
+		dismiss()
+	}
 	return c, nil
+}
+
+// endGroup kills a process group and sees it gone. Its members are not the
+// worker's children, so there is no event to wait for.
+func endGroup(group int) {
+	const interval, tries = 5 * time.Millisecond, 1000
+	tick := time.NewTicker(interval)
+	defer tick.Stop()
+	for try := 0; try < tries && syscall.Kill(-group, syscall.SIGKILL) == nil && measureGroup(group).processes > 0; try++ {
+		<-tick.C
+	}
 }
 
 // furnishHome prepares the browser's one writable folder. An owner of -1 keeps

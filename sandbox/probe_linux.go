@@ -23,8 +23,11 @@ func (l *Launcher) probeIsolation(t *tab) []Check {
 	} else {
 		checks = []Check{finding("isolation", "the owner has declared a container the boundary: the browser shares its files and network", nil)}
 	}
+	// In a container, root may be barred from reading another user's environment.
+	if err := probeEnvironment(t); !errors.Is(err, fs.ErrPermission) {
+		checks = append(checks, finding("environment", "the browser has none of the worker's variables", err))
+	}
 	return append(checks,
-		finding("environment", "the browser has none of the worker's variables", probeEnvironment(t)),
 		finding("capabilities", "the browser is not root and has no capability", probeCapabilities(t, l.isolation)),
 		finding("chrome_sandbox", "renderers have a process namespace and a system call filter of Chrome's", probeRenderers(t)))
 }
@@ -81,9 +84,6 @@ func probeFiles(t *tab) error {
 
 func probeEnvironment(t *tab) error {
 	environ, err := os.ReadFile(t.procPath("environ"))
-	if errors.Is(err, fs.ErrPermission) { // a root worker that may not trace other users
-		environ, err = []byte(strings.Join(t.browser.cell.cmd.Env, "\x00")), nil
-	}
 	given := chromeEnv(t.browser.cell.home)
 	for variable := range strings.SplitSeq(string(environ), "\x00") {
 		if name, _, _ := strings.Cut(variable, "="); slices.Contains(os.Environ(), variable) && !slices.Contains(given, variable) {

@@ -61,9 +61,10 @@ func TestPrivateAddressesAreOnlyThoseNamed(t *testing.T) {
 	app, local, unknown := named(site, "app.example.test"), named(site, "dev.localhost"), named(site, "unknown.example.test")
 
 	wantFailure(t, page, app, "unreachable", "no network")
-	b.Allow(origin.Set{app, local, unknown, origin.Of(gone.URL), origin.Of(other.URL), named(other, "0.0.0.0")}, origin.Set{origin.Of(cdn.URL)})
+	b.Allow(origin.Set{app, local, unknown, origin.Of(gone.URL), origin.Of(other.URL)}, origin.Set{origin.Of(cdn.URL)})
 	wantPage(t, page, app, "site")
 	check(t, b.Failure(app))
+	wantScript(t, page, "sent", tryFetch, cdn.URL)
 	wantPage(t, page, local, "site")
 	wantPage(t, page, origin.Of(cdn.URL), "cdn")
 	for _, host := range []string{"app.example.test", "cdn.example.test", "localhost"} {

@@ -60,6 +60,8 @@ func start(t testing.TB, l *Launcher) (*Browser, *tab) {
 	b, err := l.Start(t.Context())
 	check(t, err)
 	t.Cleanup(b.Destroy)
+	stuck := time.AfterFunc(2*time.Minute, b.Destroy)
+	t.Cleanup(func() { stuck.Stop() })
 	page, err := openTab(b)
 	check(t, err)
 	return b, page

@@ -68,19 +68,19 @@ func readAuthorities(path string) ([]*x509.Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	der, blocks := raw, 0
+	var blocks [][]byte
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "CERTIFICATE" {
-			continue
+		if block.Type == "CERTIFICATE" {
+			blocks = append(blocks, block.Bytes)
 		}
-		if blocks++; blocks == 1 {
-			der = nil
-		}
-		der = append(der, block.Bytes...)
+	}
+	der := raw
+	if blocks != nil {
+		der = bytes.Join(blocks, nil)
 	}
 	certs, err := x509.ParseCertificates(der)
 	// pem.Decode passes over a damaged block in silence.
-	if err != nil || len(certs) == 0 || blocks != bytes.Count(text, []byte("BEGIN CERTIFICATE")) {
+	if err != nil || len(certs) == 0 || len(blocks) != bytes.Count(text, []byte("BEGIN CERTIFICATE")) {
 		return nil, fault.Newf("bad_config", "give the authority's certificate as PEM or DER",
 			"%s holds no certificate, or a damaged one", path)
 	}
@@ -118,6 +118,7 @@ func readCertFile(path string) (raw, text []byte, err error) {
 		return nil, nil, fault.Newf("bad_config", "name a certificate or key file", "%s is larger than %d MiB", path, maxCertFile>>20)
 	}
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	decoded = bytes.ReplaceAll(decoded, []byte("-----BEGIN"), []byte("\n-----BEGIN")) // files joined with no line end
 	for line := range bytes.FieldsFuncSeq(decoded, func(r rune) bool { return r == '\n' || r == '\r' || r == '\ufeff' }) {
 		text = append(append(text, bytes.TrimSpace(line)...), '\n')
 	}

@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"testing"
+
+	"keyusher/origin"
+	"keyusher/scrub"
+)
+
+var isolations = []Isolation{Namespaces, Container}
+
+func TestProbePasses(t *testing.T) {
+	for _, isolation := range isolations {
+		checks := newLauncher(t, Config{Isolation: isolation}).Probe(t.Context())
+		for _, c := range checks {
+			if !c.OK {
+				t.Errorf("%s: %+v", isolation, c)
+			}
+		}
+		if last := checks[len(checks)-1]; last.Name != "fonts" {
+			t.Errorf("%s: the checks stop at %s", isolation, last.Name)
+		}
+	}
+}
+
+func TestBadConfig(t *testing.T) {
+	for words, cfg := range map[string]Config{
+		"no isolation":    {Isolation: "none"},
+		"negative":        {MemoryMiB: -1},
+		"hosts entry":     {Hosts: map[string]string{"app.test": "there"}},
+		"cannot read":     {CAFiles: []string{t.TempDir() + "/missing"}},
+		"is not https":    {ClientCerts: []ClientCert{{Origin: origin.Of("http://app.test")}}},
+		"upstream proxy ": {UpstreamProxy: scrub.NewSecret("http://user:hunter2#x@proxy.test")},
+	} {
+		_, err := New(cfg)
+		wantFault(t, err, "bad_config", words)
+		if strings.Contains(fmt.Sprint(err), "hunter2") {
+			t.Error("the error quotes a password")
+		}
+	}
+	_, err := New(Config{Browser: t.TempDir() + "/chrome"})
+	wantFault(t, err, "no_browser", "not an executable")
+}
+
+func TestStartHeedsItsContextOnlyWhileStarting(t *testing.T) {
+	l := newLauncher(t, Config{})
+	ctx, cancel := context.WithCancel(t.Context())
+	b := must(l.Start(ctx))
+	defer b.Destroy()
+	cancel()
+	wantScript(t, must(openTab(b)), "about:blank", "location.href")
+	if _, err := l.Start(ctx); !errors.Is(err, context.Canceled) {
+		t.Error(err)
+	}
+}
+
+func TestFilesGoInAndOut(t *testing.T) {
+	site := origin.Of(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/report" {
+			w.Header().Set("Content-Disposition", "attachment; filename=report.txt")
+		}
+		say("figures")(w, r)
+	}).URL)
+	for _, isolation := range isolations {
+		b, page := start(t, newLauncher(t, Config{Isolation: isolation}))
+		b.Allow(origin.Set{site}, nil)
+		first := must(b.PutFile("../notes.txt", strings.NewReader("first")))
+		must(b.PutFile("notes.txt", strings.NewReader("second")))
+		if text, err := page.visit("file://" + first); text != "first" || path.Base(first) != "notes.txt" {
+			t.Errorf("%s holds %q (%v)", first, text, err)
+		}
+
+		must(page.call("Browser.setDownloadBehavior", fields{"behavior": "allow", "downloadPath": b.DownloadDir()}))
+		must(page.call("Page.navigate", fields{"url": site.String() + "/report"}))
+		eventually(t, "the download", func() bool {
+			info, err := b.cell.files.Stat("downloads/report.txt")
+			return err == nil && info.Size() > 0
+		})
+		file := must(b.TakeDownload("report.txt"))
+		if text := string(must(io.ReadAll(file))); text != "figures" {
+			t.Errorf("downloaded %q", text)
+		}
+		closeAll(file)
+
+		files := b.cell.files
+		check(t, errors.Join(
+			files.WriteFile("cookies", []byte("private"), 0o644),
+			files.Symlink("../cookies", "downloads/relative"),
+			files.Symlink(saved(t, "private"), "downloads/absolute"),
+			files.Link("cookies", "downloads/hard")))
+		for _, name := range []string{"report.txt", "relative", "absolute", "hard", "../cookies", "..", ""} {
+			_, err := b.TakeDownload(name)
+			wantFault(t, err, "bad_file", "")
+		}
+		check(t, errors.Join(files.RemoveAll("downloads"), files.Symlink(".", "downloads")))
+		_, err := b.TakeDownload("cookies")
+		wantFault(t, err, "bad_file", "")
+	}
+}
+
+func TestLimitsEndOneSession(t *testing.T) {
+	for _, isolation := range isolations {
+		l := newLauncher(t, Config{Isolation: isolation, MemoryMiB: 400})
+		greedy, greedyPage := start(t, l)
+		modest, modestPage := start(t, l)
+		greedy.Allow(nil, nil)
+		modest.Allow(nil, nil)
+		_, _ = greedyPage.evaluate(`window.held = new Uint8Array(450 << 20).fill(1); ""`)
+		<-greedy.Done()
+		wantFault(t, greedy.Err(), "limit_exceeded", "400 MiB")
+		wantScript(t, modestPage, "alive", `"alive"`)
+		modest.Destroy()
+		check(t, modest.Err())
+	}
+	crowded, _ := start(t, newLauncher(t, Config{Processes: 2}))
+	crowded.Allow(nil, nil)
+	<-crowded.Done()
+	wantFault(t, crowded.Err(), "limit_exceeded", "2 processes")
+}
+
+func TestCrossSiteFramesGetTheirOwnProcess(t *testing.T) {
+	frame := named(serve(t, say("frame")), "two.test")
+	site := named(serve(t, say(fmt.Sprintf("<iframe src=%s></iframe>", frame))), "one.test")
+	b, page := start(t, newLauncher(t, Config{Hosts: onLoopback("one.test", "two.test")}))
+	b.Allow(origin.Set{site, frame}, nil)
+	wantPage(t, page, site, "")
+	// Only a frame in another process is a target of its own.
+	must(page.await("iframe"))
+	wantScript(t, page, "popup", `open("about:blank") ? "popup" : "blocked"`)
+}

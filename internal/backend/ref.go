@@ -120,7 +120,9 @@ func ValidateScope(text string) error {
 
 func parseScope(text string) (Ref, error) {
 	scope, hasKey := splitRef(text)
-	scope.Path = strings.TrimSuffix(scope.Path, "/")
+	if scope.Path != "/" {
+		scope.Path = strings.TrimSuffix(scope.Path, "/")
+	}
 	pathOK := scope.Path == "" || isPath(scope.Path) && !strings.Contains(scope.Path, "*")
 	keyOK := !hasKey || scope.TOTP == "*" || isName(strings.TrimSuffix(scope.TOTP, "*"))
 	if !strings.Contains(text, ":") || !isName(scope.Backend) || !pathOK || !keyOK {

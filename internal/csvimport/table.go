@@ -208,4 +208,6 @@ func isBlank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 }
 
-func badCSV(cause, fix string) error { return fault.New("bad_csv", "nothing was imported: "+cause, fix) }
+func badCSV(cause, fix string) error {
+	return fault.New("bad_csv", "nothing was imported: "+cause, fix)
+}

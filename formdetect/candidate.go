@@ -34,6 +34,7 @@ type Candidate struct {
 	root               int
 	rootNode           *dom.Node
 	visible, live      bool
+	sole               bool // the page has at most one other field
 	bare               bool // the page holds little else
 	page               pageFacts
 	setting
@@ -87,7 +88,7 @@ func (o *outline) candidate(g *group) (c *Candidate, rest []*group) {
 		return nil, nil
 	}
 	rest = o.frame(c)
-	if c.password != nil && c.username != nil && !c.password.shown() && c.username.shown() && c.button().only(mNext, mLogin|mSignUp) {
+	if c.password != nil && c.username != nil && c.password.node.Is(dom.Concealed) && c.username.shown() && c.button().only(mNext, mLogin|mSignUp) {
 		c.password, c.secrets, c.pending, c.visible = nil, nil, true, true // a saved first step
 	}
 	c.setting = o.settingOf(c)
@@ -96,7 +97,8 @@ func (o *outline) candidate(g *group) (c *Candidate, rest []*group) {
 		return nil, rest
 	}
 	const maxBareControls = 12
-	c.bare = len(o.controls) <= maxBareControls && len(o.fields)-len(g.fields) <= 1
+	c.sole = len(o.fields)-len(g.fields) <= 1
+	c.bare = c.sole && len(o.controls) <= maxBareControls
 	c.pending = c.pending || c.Shape == LoneUsername && o.holdsSecret(c)
 	c.known = c.known || c.Shape == LonePassword && o.holdsUsername(c)
 	if c.Shape != loneCode {

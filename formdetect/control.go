@@ -29,7 +29,10 @@ func isControl(n *dom.Node, inControl bool) bool {
 		return true
 	case inControl || n.Tag == "label" || n.IsControl():
 		return false
-	case n.Is(dom.Clickable) || strings.HasSuffix(n.Tag, "-button") || strings.HasSuffix(n.Tag, "-btn"):
+	case n.Is(dom.Clickable):
+		const maxButtonSize = 24 // frameworks also listen for clicks on whole panes
+		return spare(n, maxButtonSize) >= 0
+	case strings.HasSuffix(n.Tag, "-button") || strings.HasSuffix(n.Tag, "-btn"):
 		return true
 	}
 	switch n.Attr("role") {
@@ -37,6 +40,19 @@ func isControl(n *dom.Node, inControl bool) bool {
 		return true
 	}
 	return false
+}
+
+// spare takes the size of n's subtree from a budget. It is negative when the
+// subtree is larger, or holds a field.
+func spare(n *dom.Node, budget int) int {
+	if isField(n) {
+		return -1
+	}
+	budget--
+	for i := 0; i < len(n.Children) && budget >= 0 && n.Tag != "svg"; i++ {
+		budget = spare(n.Children[i], budget)
+	}
+	return budget
 }
 
 func readCaption(n *dom.Node) meaning {
@@ -117,7 +133,7 @@ func (o *outline) buttons(g *group, first, last *field) []button {
 		if c.at <= g.floor || c.form != nil && c.form != last.form || o.holds(c.at, last.at) || o.live && last.shown() && !c.node.Visible() {
 			continue
 		}
-		rank := c.load().rank()
+		rank := c.load().rank(last.sense == senseSecret)
 		_, steps := o.join(core, c.at)
 		if c.form == nil {
 			rank -= 0.7 * float64(max(steps-1, 0))
@@ -145,7 +161,7 @@ func (o *outline) buttons(g *group, first, last *field) []button {
 }
 
 // rank says how much the control looks like a submit button, wherever it is.
-func (c *control) rank() float64 {
+func (c *control) rank(afterSecret bool) float64 {
 	n, rank := c.node, 0.0
 	switch {
 	case submits(n) && (c.form != nil || n.Has("type")):
@@ -172,6 +188,8 @@ func (c *control) rank() float64 {
 		rank -= 2.5 // "Sign in with LDAP" may be the only button
 	case strays(caption), !caption.has(mLogin|mNext) && c.name.has(mReveal|mFederated):
 		rank -= 4
+	case caption.has(mRecover) && (afterSecret && !submits(n) || strings.ContainsAny(n.Caption(maxCaption), "?？؟")):
+		rank -= 4 // "Forgot it?" leads away, where "Reset it" submits
 	case caption.has(mRecover):
 		rank -= 0.5
 	case caption.has(mLogin | mSignUp | mNext | mSave | mChange | mConfirm | mSubscribe | mSearch):
@@ -197,9 +215,15 @@ func (c *control) closes(hasSecret bool) bool {
 	if !says.has(mText) {
 		says = c.name
 	}
-	return says.has(mSearch|mSubscribe) && c.node.IsButton() ||
-		hasSecret && says.only(mLogin|mSignUp|mSave|mChange, mRecover) ||
-		hasSecret && c.form == nil && c.node.Attr("type") == "submit" && !says.has(mRecover|mSend)
+	switch kind := c.node.Attr("type"); {
+	case says.has(mSearch | mSubscribe):
+		return c.node.IsButton()
+	case !hasSecret || says.has(mRecover|mSend):
+		return false
+	case kind == "image" || kind == "submit" && c.form == nil:
+		return true
+	}
+	return says.has(mLogin | mSignUp | mSave | mChange)
 }
 
 // signInButton picks the button that signs in, or nil when Enter is safer.

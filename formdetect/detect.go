@@ -52,7 +52,7 @@ func (s *scan) walk(parent *dom.Node, doc *scanned, inControl bool) {
 		case n.Document != nil:
 			s.document(n)
 		case n.Tag == "input" && n.IsTextField():
-			doc.hasField = true
+			doc.hasField = doc.hasField || n.InputType() != "search" || readNames(n).has(mIdentity)
 		case isControl(n, inControl):
 			s.consider(n)
 			s.walk(n, doc, true)

@@ -119,7 +119,7 @@ func usernameRank(f *field) float64 {
 		rank += 3
 	case caption.only(mTenant|mService, mIdentity|mLogin):
 		rank -= 3
-	case caption.has(mPersonal|mMessage) && !caption.has(mIdentity), f.label.has(mPassword):
+	case caption.has(mPersonal|mMessage) && !caption.has(mIdentity), f.label.has(mPassword | mRecover):
 		rank -= 2
 	case caption.has(mIdentity) || f.label.has(mLogin):
 		rank += 2

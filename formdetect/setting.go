@@ -127,7 +127,7 @@ func (o *outline) readAfter(s *setting, c *Candidate, first, ceiling int) {
 		case n.IsText():
 			s.prose |= read(n.Text)
 		case len(controls) > 0 && controls[0].at == at && o.end(at)-at < reach/4:
-			if link := controls[0].load(); link != c.submit() && !federates(link.caption) {
+			if link := controls[0].load(); link != c.submit() && !link.caption.only(mVia|mFederated|mPasswordless|mAnother, mRecover|mStranger|mMember) {
 				s.links |= link.caption
 				s.targets |= readAddress(n.Attr("href"))
 			}

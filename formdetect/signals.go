@@ -122,9 +122,9 @@ func buttonSignals() []signal {
 		{"button-says-login", priors{4, 4, 4}, func(c *Candidate) bool { return saysLogin(c.button()) }},
 		{"button-says-sign-up", priors{-4, -4, -4}, func(c *Candidate) bool { return saysSignUp(c.button()) && !c.rival().only(mLogin|mNext, mSignUp) }},
 		{"button-says-next", priors{0.3, 1.2, 1.5}, func(c *Candidate) bool {
-			return c.button().only(mNext, mPurpose|mSave) || saysSignUp(c.button()) && c.rival().only(mNext, mPurpose)
+			return c.button().only(mNext|mConfirm, mPurpose|mSave) || saysSignUp(c.button()) && c.rival().only(mNext, mPurpose)
 		}},
-		{"button-says-save", priors{-4, -4, -3}, func(c *Candidate) bool { return c.button().only(mSave|mChange, mLogin) }},
+		{"button-says-save", priors{-4, -4, -3}, func(c *Candidate) bool { return c.button().only(mSave|mChange, mLogin) && !saysLogin(c.rival()) }},
 		{"button-says-recover", priors{-2, -3, -4}, func(c *Candidate) bool { return saysRecover(c.button()) }},
 		{"button-says-other", priors{-2, -2, -4}, func(c *Candidate) bool { return c.button().only(mSubscribe|mSearch|mMessage, mLogin) }},
 		{"button-says-send", priors{-0.1, -0.1, -1}, func(c *Candidate) bool { return c.button().only(mSend, mLogin) }},
@@ -144,11 +144,17 @@ func settingSignals() []signal {
 		{"heading-says-either", priors{0.3, 0.5, 2}, func(c *Candidate) bool { return c.heading.has(mLogin) && c.heading.has(mSignUp) }},
 		{"heading-says-sign-up", priors{-3.5, -3.5, -3.5}, func(c *Candidate) bool { return saysSignUp(c.heading) }},
 		{"heading-says-recover", priors{-1, -2.5, -4}, func(c *Candidate) bool { return c.heading.has(mRecover | mChange) }},
-		{"heading-says-settings", priors{-2, -2.5, -2}, func(c *Candidate) bool { return c.heading.only(mSettings|mService, mLogin) }},
+		{"heading-says-settings", priors{-2, -2.5, -2}, func(c *Candidate) bool {
+			// A product may be called "Proxy" or "Backup" too.
+			return c.heading.only(mSettings, mLogin) || c.heading.only(mService, mLogin) && (c.page.signedIn || c.heading.has(mPassword|mIdent))
+		}},
 		{"intro-says-login", priors{0.5, 0.8, 1}, func(c *Candidate) bool { return !c.heading.has(mPurpose) && saysLogin(c.intro) }},
 		{"intro-says-sign-up", priors{-0.7, -1, -1}, func(c *Candidate) bool { return !c.heading.has(mPurpose) && saysSignUp(c.intro) }},
 		{"intro-says-recover", priors{0, -1, -2.5}, func(c *Candidate) bool { return c.intro.has(mRecover) || c.intro.has(mSend) && c.intro.has(mPassword) }},
 		{"speaks-of-newsletter", priors{-0.3, -0.3, -3}, func(c *Candidate) bool {
+			if c.heading.has(mLogin) {
+				return (c.heading | c.markup | c.action).has(mSubscribe) // the small print of a login may speak of offers
+			}
 			return (c.heading | c.intro | c.prose | c.markup | c.action | c.wrapper).has(mSubscribe)
 		}},
 		{"form-named-login", priors{1.5, 1.5, 1.5}, func(c *Candidate) bool { return saysLogin(c.markup) }},
@@ -175,6 +181,7 @@ func pageSignals() []signal {
 		{"title-says-other", priors{-0.5, -1, -2}, func(c *Candidate) bool { return (c.page.title | c.page.address).has(mRecover | mChange | mSettings) }},
 		{"page-offers-sign-out", priors{-2, -2, -2}, func(c *Candidate) bool { return c.page.signedIn }},
 		{"not-on-show", priors{-0.1, -1.5, -1.5}, func(c *Candidate) bool { return !c.visible }},
+		{"only-field-and-next", priors{0, 0, 1}, func(c *Candidate) bool { return !(c.live && c.bare) && c.sole && c.button().only(mNext, mPurpose) }},
 		// A saved fragment is bare because it was cut out, so only a live page counts.
 		{"alone-on-a-live-page", priors{0, 1.5, 3.2}, func(c *Candidate) bool { return c.live && c.bare && c.visible }},
 	}

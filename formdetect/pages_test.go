@@ -45,7 +45,7 @@ type answer struct {
 }
 
 func answerFor(page *dom.Page) answer {
-	result, got := Detect(page), answer{Username: -1, Password: -1}
+	result, got := Detect(page), answer{Username: -1, Password: -1, Kind: "none"}
 	if form := result.Login(); form != nil {
 		inputs := page.Inputs()
 		return answer{true, slices.Index(inputs, form.Field(RoleUsername)), slices.Index(inputs, form.Field(RolePassword)), form.Kind}
@@ -63,7 +63,7 @@ func TestSavedPages(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			want := answer{Username: -1, Password: -1}
+			want := answer{Username: -1, Password: -1, Kind: "none"}
 			if err := json.Unmarshal(text, &want); err != nil {
 				t.Fatal(err)
 			}

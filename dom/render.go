@@ -31,8 +31,9 @@ var flagNames = [...]string{"hidden", "concealed", "block", "clickable", "editab
 	"checked", "disabled", "focused", "shadow-host", "overlay", "alarming", "scrollable", "invalid", "ours"}
 
 // Render writes a page as one HTML file that runs no script, loads nothing and
-// submits nothing. Parse gives the same page back, but for what HTML cannot
-// hold: empty text nodes, NUL characters and values that are Withheld.
+// submits nothing. Parse gives the same page back, but for what it does not
+// keep: empty text nodes, NUL characters, the order of attributes and values
+// that are Withheld.
 //
 // Render does not scrub.
 func Render(w io.Writer, page *Page) error {

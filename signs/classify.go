@@ -144,8 +144,14 @@ func judge(s idea) Kind {
 	if s.has(otherCode) {
 		s &^= code
 	}
+	if s.has(mishap) {
+		s = s&^wrong | problem
+	}
 	if kind := judgeBarrier(s); kind != None {
 		return kind
+	}
+	if s.has(rule) && s.has(password|user|required|wrong) {
+		return Required
 	}
 	if kind := judgeRefusal(s); kind != None {
 		return kind
@@ -205,8 +211,6 @@ func judgeRefusal(s idea) Kind {
 		return Expired
 	case s.has(account) && s.has(expired) && !s.has(link):
 		return Locked
-	case s.has(problem) && s.has(wrong) && !s.has(password|user|account):
-		return None // "something went wrong", and 错误, which is "error" too
 	case s.has(password|user|account|login) && s.has(wrong) && !s.has(otherCode|link):
 		return BadCredentials
 	case s.has(password|user|account|email) && s.has(unknown) && !s.has(otherCode):

@@ -14,26 +14,30 @@ type control struct {
 	caption string
 	words   int
 	says    saying
+	named   bool
 }
 
 const (
 	maxCaption = 160 // bytes
 	// maxCommand is the most words in a caption that is a command, not a headline.
 	maxCommand = 6
+	// outerControls are read at each end of a page, where its menus and dialogs
+	// are. Any between are the links of a long list.
+	outerControls = 1000
 )
 
-func isControl(n *dom.Node, role string, in style) bool {
+func isControl(n *dom.Node, m markup, in style) bool {
 	switch n.Tag {
 	case "a", "button", "summary":
 		return true
 	case "input":
 		return n.IsButton()
 	}
-	switch role {
+	switch m.role {
 	case "button", "link", "menuitem", "option", "tab", "radio":
 		return true
 	}
-	return n.Is(dom.Clickable) && in&inControl == 0 && n.Tag != "label" && isSmall(n)
+	return n.Is(dom.Clickable) && in&inControl == 0 && n.Tag != "label" && m.alert(n) == nil && isSmall(n)
 }
 
 // isSmall tells a clickable word or icon from a clickable region, such as a
@@ -44,7 +48,7 @@ func isSmall(n *dom.Node) bool {
 
 // name reads the control's caption, or what stands in for one on an icon.
 func (c *control) name() {
-	c.caption = c.node.Caption(maxCaption)
+	c.caption, c.named = c.node.Caption(maxCaption), true
 	c.words, c.says = countWords(c.caption), sayingsIn(c.caption)
 	for _, attr := range c.node.Attrs {
 		switch attr.Name {

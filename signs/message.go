@@ -7,6 +7,8 @@ import (
 
 const (
 	maxMessageWords = 80
+	// maxPlainWords is the length from which a refusal in plain type is help text.
+	maxPlainWords   = 30
 	maxMessageBytes = 1000
 	maxMessages     = 32
 	// maxAlertWords is the size past which an "alert" is a region of the page.
@@ -52,7 +54,7 @@ func (r *reader) message(p *passage, s Signs) Message {
 	alarm := p.style&inLabel == 0 && (red || announced && p.alert.alarm && !p.alert.fields)
 	kind := Classify(text)
 	if alarm {
-		kind = r.alarmed(kind, text, p)
+		kind = r.alarmed(kind, text, p, s)
 	} else if !r.believable(kind, p, announced, alone, s) {
 		kind = None
 	}
@@ -63,7 +65,7 @@ func (r *reader) message(p *passage, s Signs) Message {
 }
 
 // alarmed judges text that is shown as an error, whose words may be unknown.
-func (r *reader) alarmed(kind Kind, text string, p *passage) Kind {
+func (r *reader) alarmed(kind Kind, text string, p *passage, s Signs) Kind {
 	if kind == Required && strings.HasPrefix(text, "*") { // the key to a form's asterisks
 		return None
 	}
@@ -78,7 +80,9 @@ func (r *reader) alarmed(kind Kind, text string, p *passage) Kind {
 		return Required
 	case p.own < 2 && len(text) < 20 || !strings.ContainsFunc(text, unicode.IsLetter):
 		return None // an asterisk, a count or a badge
-	case p.alert != nil && p.alert.alarm, near(r.fields, p.at) && p.style&inHeading == 0:
+	case s.SignOut != nil && !near(r.secrets, p.at):
+		return None // an application's own warning, such as a failed build
+	case p.alert != nil && p.alert.alarm && p.alert.words <= reach, near(r.fields, p.at) && p.style&inHeading == 0:
 		return Error
 	}
 	return None // red is also a brand's colour
@@ -88,6 +92,9 @@ func (r *reader) alarmed(kind Kind, text string, p *passage) Kind {
 // what its words say, and is not ordinary content that mentions them.
 func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Signs) bool {
 	signedIn := s.SignOut != nil || s.Account != nil
+	if !announced && p.words > maxPlainWords && (kind == BadCredentials || kind == Locked || kind == Expired) && !alone {
+		return false
+	}
 	switch kind {
 	case Required:
 		return announced && p.style&inLabel == 0

@@ -1,10 +1,6 @@
 package signs
 
-import (
-	"strings"
-
-	"keyusher/dom"
-)
+import "keyusher/dom"
 
 // outline is what one walk gathers from a page. Places are counted in visible
 // words, which says how near two things are whatever the markup between them.
@@ -19,35 +15,11 @@ type outline struct {
 	carriers []*dom.Node // hidden inputs and the like, refresh tags and forms
 	radios   bool
 
-	open    bool // the last passage takes more text
-	classes map[string]hint
+	pinned     int // passages up to here stay: see forget
+	openLayers int
+	open       bool // the last passage takes more text
+	classes    map[string]hint
 }
-
-// passage is a run of text that reads as one line or paragraph.
-type passage struct {
-	setting
-	from, to       int // in outline.texts
-	at, words, own int // own words are those outside controls
-}
-
-// setting is what text takes from the elements around it.
-type setting struct {
-	holder *dom.Node
-	alert  *alert
-	style  style
-}
-
-type style uint8
-
-const (
-	inHeading style = 1 << iota
-	inControl
-	inLabel
-	inItem    // of a list
-	inRecord  // a table of data, a log, a quotation or a document being edited
-	inLiteral // preformatted text
-	inRed
-)
 
 // alert is an element that announces its text. Its size tells a message from a
 // whole region that happens to be named like one.
@@ -78,11 +50,8 @@ type layer struct {
 
 type span struct{ from, to int }
 
-// longTable is the number of rows from which a table's words are only counted.
-const longTable = 50
-
 func outlineOf(page *dom.Page) *outline {
-	o := &outline{classes: map[string]hint{}}
+	o := &outline{pinned: focusedPage, classes: map[string]hint{}}
 	o.children(page.Root, setting{holder: page.Root})
 	return o
 }
@@ -95,26 +64,6 @@ func (o *outline) children(n *dom.Node, in setting) {
 		} else if shown {
 			o.text(child, in)
 		}
-	}
-}
-
-func (o *outline) text(n *dom.Node, in setting) {
-	words := countWords(n.Text)
-	if !o.open {
-		if words == 0 {
-			return
-		}
-		o.passages, o.open = append(o.passages, passage{setting: in, from: len(o.texts), at: o.words}), true
-	}
-	o.texts = append(o.texts, n)
-	o.words += words
-	p := &o.passages[len(o.passages)-1]
-	p.to, p.words = len(o.texts), p.words+words
-	if in.style&inControl == 0 {
-		if p.own == 0 {
-			p.setting = in
-		}
-		p.own += words
 	}
 }
 
@@ -141,15 +90,24 @@ func (o *outline) element(n *dom.Node, in setting) {
 		in.alert = own
 	}
 	words, passages, controls, fields := o.words, len(o.passages), len(o.controls), len(o.fields)
+	dialog := m.dialog(n)
+	isLayer := dialog || n.Is(dom.Overlay) || m.hints.has(hintBanner) && n.Tag != "body" && n.Tag != "html"
+	if isLayer {
+		o.openLayers++
+	}
 	o.children(n, in)
 	o.open = o.open && !apart
+	if isLayer || own != nil || red {
+		o.pin()
+	}
 	if own != nil {
 		own.words, own.fields = o.words-words, len(o.fields) > fields
 	}
 	if m.hints.has(hintSpinner|hintAccount|hintCaptcha|hintChallenge) || n.Tag == "iframe" {
 		o.marked = append(o.marked, marked{n, m.hints, words, o.words - words, in.style&inControl != 0})
 	}
-	if dialog := m.dialog(n); dialog || n.Is(dom.Overlay) || m.hints.has(hintBanner) && n.Tag != "body" && n.Tag != "html" {
+	if isLayer {
+		o.openLayers--
 		o.layers = append(o.layers, layer{dialog, span{passages, len(o.passages)},
 			span{controls, len(o.controls)}, span{fields, len(o.fields)}, o.words - words})
 	}
@@ -157,7 +115,7 @@ func (o *outline) element(n *dom.Node, in setting) {
 
 // enter notes what an element is, and reports whether to look inside it.
 func (o *outline) enter(n *dom.Node, m markup, in *setting) bool {
-	if isControl(n, m.role, in.style) {
+	if isControl(n, m, in.style) {
 		o.controls = append(o.controls, control{node: n, hints: m.hints, at: o.words})
 		in.style |= inControl
 	}
@@ -210,66 +168,11 @@ func (o *outline) input(n *dom.Node) {
 	case n.IsTextField() && n.Visible():
 		if n.InputType() != "search" {
 			o.fields = append(o.fields, field{n, o.words})
+			o.pin()
 		}
 	case n.InputType() == "radio":
 		o.radios = true
 	case n.InputType() == "hidden" || n.Tag == "textarea":
 		o.carriers = append(o.carriers, n)
 	}
-}
-
-// holdsData tells a table of records from one that lays a page or a form out,
-// by its first rows: records have headers or many rows, and no password field.
-func holdsData(table *dom.Node) bool {
-	rows, cells, headers, seen := 0, 0, 0, 0
-	for n := range table.All() {
-		switch {
-		case n.Tag == "tr":
-			rows++
-		case n.Tag == "td":
-			cells++
-		case n.Tag == "th":
-			headers++
-		case n.Tag == "table" && n != table, n.Tag == "input" && n.Is(dom.Masked|dom.Withheld) && n.IsTextField():
-			return false
-		}
-		if seen++; seen > 300 {
-			break
-		}
-	}
-	return headers >= 2 && cells > 0 || rows >= 2 && cells >= 3*rows || rows >= 4 && cells >= 2*rows-1
-}
-
-func visibleWords(n *dom.Node) (words int) {
-	for _, child := range n.Children {
-		if !child.IsText() {
-			words += visibleWords(child)
-		} else if !n.Is(dom.Hidden) {
-			words += countWords(child.Text)
-		}
-	}
-	return words
-}
-
-// textOf returns a passage with its white space collapsed.
-func (o *outline) textOf(p *passage) string {
-	var text strings.Builder
-	for _, n := range o.texts[p.from:p.to] {
-		if n.IsText() {
-			text.WriteString(n.Text)
-		} else {
-			text.WriteByte(' ')
-		}
-	}
-	return strings.Join(strings.Fields(text.String()), " ")
-}
-
-// sayings gathers what some passages say outside their controls.
-func (o *outline) sayings(passages []passage) (found saying) {
-	for i := range passages {
-		if passages[i].own > 0 {
-			found |= sayingsIn(o.textOf(&passages[i]))
-		}
-	}
-	return found
 }

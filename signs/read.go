@@ -26,6 +26,9 @@ type reader struct {
 func Read(page *dom.Page) Signs {
 	r := reader{outline: outlineOf(page), page: page}
 	for i := range r.controls {
+		if i >= outerControls && i < len(r.controls)-outerControls {
+			continue
+		}
 		c := &r.controls[i]
 		c.name()
 		r.signInWay = r.signInWay || c.says.has(isSignIn) && c.node.Visible()

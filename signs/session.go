@@ -14,10 +14,10 @@ func (r *reader) signOut() *dom.Node {
 	var hidden *dom.Node
 	for i := range r.controls {
 		c := &r.controls[i]
-		if hidden != nil && !c.node.Visible() || !r.signsOut(c) {
+		if !c.named || hidden != nil && !c.node.Visible() || !r.signsOut(c) {
 			continue
 		}
-		if c.node.Visible() {
+		if c.node.Visible() && (c.says.has(saysSignOut|isSignOut) || !r.signInWay) {
 			return c.node
 		}
 		hidden = c.node
@@ -38,6 +38,8 @@ func (r *reader) signOut() *dom.Node {
 func (r *reader) signsOut(c *control) bool {
 	address := c.node.Attr("href")
 	switch {
+	case c.says.has(saysSignIn) && strings.Contains(c.caption, "/"): // one link for both
+		return false
 	case c.commands(saysSignOut | isSignOut):
 		// An article about signing out is linked under the same words.
 		where, _, _ := strings.Cut(address, "?")
@@ -60,8 +62,7 @@ func (r *reader) iconHints(n *dom.Node) (found hint) {
 // leadsOut reports whether an address names signing out as its own action, in
 // its last step or as a whole parameter, and not as a page to return to.
 func leadsOut(address string) bool {
-	// Nearly every link fails this cheap test.
-	if !mayLeadOut(address) {
+	if !hintsIn(clip(address)).has(hintSignOut) {
 		return false
 	}
 	where, query, _ := strings.Cut(clip(address), "?")
@@ -88,8 +89,6 @@ func leadsOut(address string) bool {
 	}
 	return false
 }
-
-func mayLeadOut(address string) bool { return hintsIn(clip(address)).has(hintSignOut) }
 
 func namesSignOut(name string, mostWords int) bool {
 	return hintsIn(name).has(hintSignOut) && strings.Count(dom.FoldName(name), " ") < mostWords

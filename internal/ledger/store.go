@@ -65,17 +65,29 @@ func InMemory() *LocalStore {
 	return &LocalStore{values: map[string]line{}, locks: map[string]chan struct{}{}}
 }
 
-// OpenFile returns the store that is kept at path.
+// OpenFile returns the store that is kept at path. It has one writer.
 func OpenFile(path string) (*LocalStore, error) {
-	s := InMemory()
+	s, err := Snapshot(path)
+	if err != nil {
+		return nil, err
+	}
+	if s.file, _, err = journal.Open(path); err != nil {
+		return nil, unwritable(err)
+	}
 	s.path = path
+	s.compact()
+	return s, nil
+}
+
+// Snapshot returns a copy in memory of the store at path, which a worker may have open.
+func Snapshot(path string) (*LocalStore, error) {
+	s := InMemory()
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, unwritable(err)
 	}
-	number := 0
 	for text := range bytes.Lines(data) {
-		number++
+		s.written++
 		if !bytes.HasSuffix(text, []byte("\n")) {
 			break // unfinished, so what it announced never happened
 		}
@@ -83,15 +95,10 @@ func OpenFile(path string) (*LocalStore, error) {
 		if json.Unmarshal(text, &l) != nil || l.Version != formatVersion {
 			return nil, fault.Newf("ledger_damaged",
 				"use the keyusher that wrote it, or remove that line, which may forget one hold or one used job",
-				"%s: line %d is damaged or of a newer format", path, number)
+				"%s: line %d is damaged or of a newer format", path, s.written)
 		}
 		s.values[l.Key] = l
 	}
-	if s.file, _, err = journal.Open(path); err != nil {
-		return nil, unwritable(err)
-	}
-	s.written = number
-	s.compact()
 	return s, nil
 }
 

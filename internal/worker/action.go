@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"keyusher/executor"
 	"keyusher/fault"
@@ -15,32 +14,13 @@ import (
 	"keyusher/scrub"
 )
 
-// wait follows a login that the caller has no answer to yet, and then waits for
-// whatever the request names on the page.
-func (w *Worker) wait(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
-	s, err := w.find(caller, req)
-	if err != nil {
-		return api.Reply{}, err
-	}
-	w.mu.Lock()
-	unanswered := !s.login.delivered
-	w.mu.Unlock()
-	onPage := req.Text != "" || req.URL != "" || req.Target != ""
-	if unanswered || caller.Role == api.Dispatcher || req.JobID != "" && !onPage {
-		reply := w.follow(ctx, caller, s, time.After(timeout(req, executor.DefaultActionTimeout)))
-		if !onPage || reply.Error != nil || caller.Role == api.Dispatcher {
-			return reply, nil
-		}
-	}
-	return w.actIn(ctx, caller, s, req)
-}
-
 func (w *Worker) act(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
 	s, err := w.find(caller, req)
 	if err != nil {
 		return api.Reply{}, err
 	}
 	w.mu.Lock()
+	s.login.movedOn = s.login.movedOn || req.Op != api.View && req.Op != api.Tabs
 	unfinished := !s.login.finished || !s.login.delivered && s.ended != nil
 	w.mu.Unlock()
 	if unfinished {

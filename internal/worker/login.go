@@ -23,6 +23,7 @@ type loginRun struct {
 	finished  bool
 	followers int
 	delivered bool
+	movedOn   bool // the agent has acted since
 	// orphaned means that the only caller who knew of the session hung up.
 	orphaned bool
 }
@@ -195,6 +196,9 @@ func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdic
 		w.recordLogin(s, reply, started)
 
 		w.mu.Lock()
+		if reply.Outcome == string(executor.NeedsHuman) && s.outcome != reply.Outcome {
+			w.tellOwner(s, "needs_human", "needs a person: "+reply.Obstacle)
+		}
 		s.outcome = cmp.Or(reply.Outcome, s.outcome)
 		orphaned := run.orphaned && run.followers == 0
 		w.mu.Unlock()
@@ -262,9 +266,6 @@ func (w *Worker) recordLogin(s *session, reply api.Reply, started time.Time) {
 	w.metrics.login(cmp.Or(reply.Outcome, "error"), started)
 	w.opts.Log.Info().Str("session", s.id).Str("name", s.grant.title()).Stringer("caller", s.presenter).
 		Str("result", event.Result).Str("evidence", event.Detail).Dur("ms", time.Since(started)).Msg("login")
-	if reply.Outcome == string(executor.NeedsHuman) {
-		w.tellOwner(s, "needs_human", "needs a person: "+reply.Obstacle)
-	}
 }
 
 // follow answers as the session's latest login does. With a nil patience it

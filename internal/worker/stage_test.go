@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -65,7 +66,7 @@ func play(t *testing.T, adjust func(*config.Limits), test func(*stage)) {
 			add := func(name, outcome string, approval vault.Approval, ref *backend.Ref) {
 				s.must(tx.Add(vault.Entry{Name: name, URL: "https://" + outcome + ".test", Approval: approval, Ref: ref}))
 			}
-			for _, name := range []string{"logged_in", "rejected", "no_form", "blocked"} {
+			for _, name := range []string{"logged_in", "rejected", "no_form", "needs_human"} {
 				add(name, name, vault.Approved, nil)
 			}
 			add("ask", "logged_in", vault.Ask, nil)
@@ -153,11 +154,17 @@ type scripted struct {
 	job    executor.Job
 	done   chan struct{}
 	closed sync.Once
+	pushed atomic.Bool // the person has approved on their phone
 }
 
 func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict, error) {
 	site := origin.Of(b.job.URL)
-	verdict := executor.Verdict{Outcome: executor.Outcome(site.Host()[:len(site.Host())-len(".test")])}
+	verdict := executor.Verdict{Outcome: executor.Outcome(strings.TrimSuffix(site.Host(), ".test"))}
+	if b.pushed.Load() {
+		return executor.Verdict{Outcome: executor.LoggedIn}, nil
+	} else if verdict.Outcome == executor.NeedsHuman {
+		verdict.Obstacle = executor.Push
+	}
 	end, err := b.job.Attempts.Begin(ctx)
 	if err != nil {
 		return verdict, err
@@ -183,6 +190,9 @@ func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict
 func (b *scripted) Do(ctx context.Context, action executor.Action) (executor.Screen, error) {
 	if scrub.HasLabel(action.Text) {
 		return executor.Screen{}, errWantsLogin
+	}
+	if b.pushed.Load() {
+		return executor.Screen{View: scrub.New(nil).Text("Welcome")}, nil
 	}
 	select {
 	case <-time.After(action.Timeout):

@@ -143,6 +143,19 @@ func TestApproval(t *testing.T) {
 	})
 }
 
+func TestWaitFollowsAPush(t *testing.T) {
+	play(t, nil, func(s *stage) {
+		s.want("needs_human", local, login("needs_human"))
+		if reply := s.want("waiting", local, wait); reply.Waiting == nil || reply.Waiting.For != "person" {
+			s.Errorf("%+v", reply)
+		}
+		time.AfterFunc(10*time.Second, func() { s.latest.Load().pushed.Store(true) })
+		if reply := s.want("ok", local, wait); reply.Outcome != "logged_in" || s.attempts.Load() != 1 {
+			s.Errorf("%+v after %d attempts", reply, s.attempts.Load())
+		}
+	})
+}
+
 func TestASignedJobRunsOnce(t *testing.T) {
 	play(t, nil, func(s *stage) {
 		request := s.sign(job.Claims{ID: "j1", Allow: []string{"read"}})

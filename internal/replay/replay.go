@@ -60,6 +60,9 @@ func run(ctx context.Context, options Options, out printer, progress <-chan time
 		case <-progress:
 			out.note(fmt.Sprintf("replay: %d of %d pages", sum.Pages, len(files)))
 		case r := <-results[sum.Pages]:
+			if ctx.Err() != nil { // the result may be only the cancellation's
+				return ctx.Err()
+			}
 			sum.add(r)
 			if err := out.result(r); err != nil {
 				return fmt.Errorf("printing a result: %w", err)

@@ -128,7 +128,7 @@ func readText(in io.Reader) (string, error) {
 	for line := range strings.Lines(text) {
 		// A guess at another encoding could store a wrong password.
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", badCSV(fmt.Sprintf("line %d is not UTF-8 text", number),
+			return "", badCSV(fmt.Sprintf("line %d is not UTF-8 text, or holds a zero byte", number),
 				`export it again as CSV, or in a spreadsheet save it as "CSV UTF-8"`)
 		}
 	}

@@ -97,6 +97,9 @@ func (c Edit) Run(out *cli.Output) error {
 		return err
 	}
 	v.forget(out, old)
+	if err := v.releaseShared(edited); err != nil {
+		out.Say("note: %s; fix: %s", fault.From(err).Message, fault.From(err).Fix)
+	}
 	printEntry(out, "edited", edited)
 	return nil
 }
@@ -140,9 +143,4 @@ func (c Edit) edit(e vault.Entry, change valueChange, home string) (_ vault.Entr
 	}
 	err = c.apply(&e, home)
 	return e, err
-}
-
-func isRef(name string) bool {
-	_, err := backend.ParseRef(name)
-	return err == nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/cli"
-	"keyusher/internal/ledger"
 	"keyusher/internal/vault"
 	"keyusher/origin"
 )
@@ -99,19 +98,15 @@ func (c List) Run(out *cli.Output) error {
 	if err != nil {
 		return err
 	}
-	holds, err := readHolds(v.home.Ledger())
+	held, err := readHolds(v.home.Ledger())
 	if err != nil {
 		out.Say("note: holds are not shown: %s", fault.From(err).Message)
-	}
-	reasons := map[ledger.Secret]string{}
-	for _, hold := range holds {
-		reasons[hold.Secret] = hold.Reason
 	}
 	summaries := []summary{}
 	for _, e := range entries {
 		if strings.Contains(strings.ToLower(e.Name+" "+e.URL), strings.ToLower(c.Match)) {
 			s := summarize(e)
-			s.Held = reasons[ledger.Secret{Name: e.Name, Revision: e.Revision}]
+			s.Held = held[heldAs(e)]
 			summaries = append(summaries, s)
 		}
 	}

@@ -46,6 +46,9 @@ func UnlockOrCreate(home string) (*vault.Vault, error) {
 	return vault.OpenOrCreate(home, secret, workFactor)
 }
 
+// Passphrase returns an existing vault's passphrase, from KEYUSHER_PASSPHRASE_FILE or a prompt.
+func Passphrase() (scrub.Secret, error) { return passphrase(false) }
+
 func passphrase(isNew bool) (scrub.Secret, error) {
 	if path := os.Getenv(EnvPassphraseFile); path != "" {
 		content, err := readInput(path)

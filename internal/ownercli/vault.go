@@ -7,6 +7,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
+	"keyusher/internal/backend"
 	"keyusher/internal/cli"
 	"keyusher/internal/remember"
 	"keyusher/internal/vault"
@@ -114,7 +115,11 @@ type Remove struct {
 
 // Run deletes the entries and their remembered sessions.
 func (c Remove) Run(out *cli.Output) error {
-	return changeAndForget(out, "removed", c.Names, (*vault.Tx).Remove)
+	_, removed, err := changeAndForget(out, c.Names, (*vault.Tx).Remove)
+	if err == nil {
+		printChanged(out, "removed", removed)
+	}
+	return err
 }
 
 // Release is `vault release`.
@@ -124,21 +129,26 @@ type Release struct {
 
 // Run gives the entries new revisions, which ends their holds.
 func (c Release) Run(out *cli.Output) error {
-	return changeAndForget(out, "released", c.Names, (*vault.Tx).Release)
+	v, released, err := changeAndForget(out, c.Names, (*vault.Tx).Release)
+	if err == nil {
+		err = v.releaseShared(released...)
+	}
+	if err == nil {
+		printChanged(out, "released", released)
+	}
+	return err
 }
 
-func changeAndForget(out *cli.Output, done string, names []string, change func(*vault.Tx, string) error) error {
+func changeAndForget(out *cli.Output, names []string, change func(*vault.Tx, string) error) (unlocked, []vault.Entry, error) {
 	v, err := unlock(Unlock)
 	if err != nil {
-		return err
+		return v, nil, err
 	}
 	before, err := v.changeEach(names, change)
-	if err != nil {
-		return err
+	if err == nil {
+		v.forget(out, before...)
 	}
-	v.forget(out, before...)
-	printChanged(out, done, before)
-	return nil
+	return v, before, err
 }
 
 // Approve is `vault approve`.
@@ -210,4 +220,9 @@ func (c Forget) Run(out *cli.Output) error {
 		Forgotten int `json:"forgotten"`
 	}{total}, "forgot "+count(total, "session", "sessions"))
 	return nil
+}
+
+func isRef(name string) bool {
+	_, err := backend.ParseRef(name)
+	return err == nil
 }

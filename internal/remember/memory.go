@@ -108,6 +108,9 @@ func (m *memory) Save(_ context.Context, state scrub.Secret) error {
 		return storeFault(removeFile(m.path))
 	}
 	now := m.store.now()
+	if hour := now.Truncate(time.Hour).Unix(); m.store.sweptIn.Swap(hour) != hour {
+		_ = m.store.Sweep() // what it misses is expired, and so harmless
+	}
 	if m.kept == nil {
 		m.kept = &header{since: now, expires: now.Add(m.lifetime)}
 	}

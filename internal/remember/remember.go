@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -40,6 +41,8 @@ type Store struct {
 	dir string
 	key []byte
 	now func() time.Time
+	// sweptIn is the hour of the last sweep that a Save began.
+	sweptIn atomic.Int64
 }
 
 // Binding says whose session is kept. A session is given back only to a Binding

@@ -122,6 +122,11 @@ func TestSweepTakesOnlyTheExpired(t *testing.T) {
 		t.Errorf("%v, with %d files left", err, len(sessionFiles(s)))
 	}
 	expect(t, s.Memory(crm, time.Hour), "state")
+
+	*now = now.Add(time.Hour)
+	if save(t, s.Memory(Binding{Name: "later"}, time.Minute), "state"); len(sessionFiles(s)) != 1 {
+		t.Error("a worker that keeps running keeps expired files")
+	}
 }
 
 func TestForgetOutlastsAnOpenSession(t *testing.T) {

@@ -112,12 +112,17 @@ func saveCaptures(dir, name string, pages []api.CapturedPage) (files []string, e
 			continue
 		}
 		// Scrubbed pages still hold what the account can see.
-		if err := cmp.Or(os.WriteFile(file, []byte(page.HTML), 0o600), os.WriteFile(expected, []byte(page.Decision+"\n"), 0o600)); err != nil {
+		if err := cmp.Or(os.WriteFile(file, []byte(page.HTML), 0o600), os.WriteFile(expected, expectation(page), 0o600)); err != nil {
 			return files, errUnsaved(err)
 		}
 		files = append(files, file)
 	}
 	return files, nil
+}
+
+// expectation returns the live decision in the format of replay's expected results.
+func expectation(page api.CapturedPage) []byte {
+	return fmt.Appendf(nil, "{\"version\": 1, \"kind\": %q}\n", cmp.Or(page.Decision, "none"))
 }
 
 func errUnsaved(err error) error {

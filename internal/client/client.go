@@ -81,10 +81,11 @@ func ReadBounded(response io.Reader) ([]byte, error) {
 // that by the response's status line or by the error that cut it short.
 func Decode(status string, body []byte, cut error) api.Reply {
 	var reply api.Reply
-	if json.Unmarshal(body, &reply) == nil && (reply.OK || reply.Error != nil || reply.Waiting != nil) {
+	err := json.Unmarshal(body, &reply)
+	if err == nil && (reply.OK || reply.Error != nil || reply.Waiting != nil) {
 		return reply
 	}
-	if status == "" || cut != nil {
+	if status == "" || cut != nil || err != nil && bytes.HasPrefix(body, []byte(`{"ok":`)) {
 		return api.Failure(fault.New("no_worker", "the connection to the worker ended before its answer did",
 			"the call may have been carried out: check that `keyusher serve` runs, and view the page before you repeat it"))
 	}

@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -34,7 +35,7 @@ var labelNames = sync.OnceValue(func() map[string]Label {
 		"user": Username, "email": Username, "login": Username,
 		"totp": Code, "otp": Code, "seed": Seed,
 	}
-	for _, l := range []Label{Password, Username, Code, Seed, Field, Session, Token, Typed, Card, Hidden} {
+	for _, l := range ranks {
 		names[string(l)] = l
 	}
 	return names
@@ -85,3 +86,16 @@ func ExpandLabel(s string, label Label, value string) string {
 		return tag
 	})
 }
+
+// ranks orders the labels, for a stretch of text that two of them claim.
+var ranks = [...]Label{Password, Seed, Code, Typed, Session, Token, Card, Hidden, Username, Field}
+
+func (l Label) outranks(other Label) bool {
+	return slices.Index(ranks[:], l) < slices.Index(ranks[:], other)
+}
+
+// private reports whether the label's values identify the account, and open nothing.
+func (l Label) private() bool { return l == Username || l == Field }
+
+// learned reports whether the label's values come from the site, not from the job.
+func (l Label) learned() bool { return l == Session || l == Token || l == Card }

@@ -1,0 +1,102 @@
+package scrub
+
+import (
+	"strings"
+	"sync"
+
+	"keyusher/dom"
+)
+
+// The lists of parameterNames, as bits of a match.
+const (
+	parameterPassword uint64 = 1 << iota // masked whatever it holds
+	parameterSecret                      // masked unless it is very short
+	parameterSuspect                     // masked if it looks random
+	parameterHarmless
+	pathSecret // the path segment after it is masked if it looks random
+)
+
+var parameterNames = sync.OnceValue(func() *dom.Vocabulary {
+	return dom.NewVocabulary(
+		`*password | passwd | pwd | pw | passphrase | passcode | otp | totp`,
+		`*token | *secret | *apikey | api key | access key | private key | *sessionid | session id | *sessid | sesskey |
+		signature | credential | credentials | jwt | assertion | saml response | samlart | authorization | csrf* | xsrf*`,
+		`key | code | sig | hmac | auth | sid | session | sess | ticket | nonce | *nonce | state | verifier | pass | sectok | invite`,
+		`page | next | continuation | cursor | sort | type | name | method | public | forgot | change | show`,
+		`token | reset | *password | magic | invite | invitation | confirm | confirmation | verify | activate | hooks | webhook | webhooks`,
+	)
+})
+
+// addressSecrets finds the credentials that an address carries, also in
+// another address that is escaped inside it.
+func addressSecrets(address string, depth int) (hits []hit) {
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		start := len(address) - len(rest)
+		authority := rest[:skip(rest, 0, func(c byte) bool { return !oneOf(c, `/?#"`) })]
+		if end := strings.LastIndexByte(authority, '@'); end > 0 {
+			if colon := strings.IndexByte(authority[:end], ':'); colon >= 0 && colon+1 < end {
+				hits = append(hits, shownHit(Token, start+colon+1, start+end))
+			} else if randomLooking(authority[:end]) {
+				hits = append(hits, shownHit(Token, start, start+end))
+			}
+		}
+	}
+	hits = pathSecrets(hits, address)
+	for at := 0; ; {
+		found := strings.IndexAny(address[at:], "?&#;")
+		if found < 0 {
+			break
+		}
+		at += found + 1
+		pair := address[at:skip(address, at, func(c byte) bool { return !oneOf(c, "?&#;\"'<>") })]
+		if name, value, _ := strings.Cut(pair, "="); value != "" && secretParameter(name, value) {
+			hits = append(hits, shownHit(Token, at+len(name)+1, at+len(pair)))
+		}
+	}
+	if depth < 3 && strings.Contains(address, "%") {
+		hits = append(hits, commonEscapes.within(address, 0, func(decoded string) []hit { return addressSecrets(decoded, depth+1) })...)
+	}
+	return hits
+}
+
+func secretParameter(name, value string) bool {
+	switch lists := parameterNames().MatchName(name); {
+	case lists&parameterHarmless != 0:
+		return false
+	case lists&parameterPassword != 0:
+		return len(value) > 3
+	case lists&parameterSecret != 0:
+		return len(value) >= 6
+	case lists&parameterSuspect != 0:
+		return len(value) >= 12 && randomLooking(value)
+	}
+	return false
+}
+
+// pathSecrets finds the tokens of reset links, invitations and webhooks.
+func pathSecrets(hits []hit, address string) []hit {
+	const leastToken = 20
+	path := address[:skip(address, 0, func(c byte) bool { return !oneOf(c, "?#\"") })]
+	for at := strings.IndexByte(path, '/') + 1; at > 0 && at < len(path); {
+		end := skip(path, at, func(c byte) bool { return c != '/' })
+		segment := strings.TrimRight(path[at:end], ".,)")
+		if len(segment) >= leastToken && !isFileName(segment) && randomLooking(segment) {
+			lead := path[max(0, at-80):at]
+			if hashShaped(segment) { // mostly an identifier, unless the word before says otherwise
+				lead = lead[strings.LastIndexByte(lead[:len(lead)-1], '/')+1:]
+			}
+			if parameterNames().MatchName(lead)&pathSecret != 0 {
+				hits = append(hits, shownHit(Token, at, at+len(segment)))
+			}
+		}
+		at = end + 1
+	}
+	return hits
+}
+
+// isFileName also takes host names.
+func isFileName(s string) bool {
+	dot := strings.LastIndexByte(s, '.')
+	extension := s[dot+1:]
+	return dot > 0 && len(extension) >= 2 && len(extension) <= 5 && every(extension, isLower)
+}

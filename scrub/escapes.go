@@ -1,0 +1,242 @@
+package scrub
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+)
+
+// escapeReach is how much text on each side of an escape is decoded with it.
+const escapeReach = 128
+
+// escaping is a family of escapes that never disagree on what a text means.
+type escaping struct {
+	// starts holds the bytes that begin an escape.
+	starts string
+	// read decodes the escape at the start of text, and returns its length or 0.
+	read func(out []byte, text string) ([]byte, int)
+	// telling, if set, says whether an escape shows that the family is in use.
+	telling func(text string) bool
+}
+
+var (
+	commonEscapes = escaping{starts: `%&\`, read: readCommon}
+	escapings     = [...]escaping{
+		commonEscapes,
+		{starts: `\`, read: readCSS},
+		{starts: `=`, read: readQuotedPrintable, telling: tellsQuotedPrintable},
+		{starts: `U`, read: readCodePoint},
+	}
+)
+
+// throughEscapes decodes the surroundings of each escape and scans them.
+func (s *scan) throughEscapes(hits []hit, text string, depth int) []hit {
+	for i := range escapings {
+		e := &escapings[i]
+		for done, at := 0, e.next(text, 0); at >= 0 && s.work >= 0; {
+			start := done + skipBack(text[done:], max(0, at-done-escapeReach), isAlnum)
+			end := at
+			for ; at >= 0 && at < end+2*escapeReach; at = e.next(text, at+1) {
+				end = at
+			}
+			done = skip(text, min(len(text), end+escapeReach), isAlnum)
+			hits = append(hits, e.within(text[start:done], start, func(decoded string) []hit { return s.layer(decoded, nil, depth) })...)
+		}
+	}
+	return hits
+}
+
+// within runs a search on the decoded text, and places its hits in a larger
+// text where this one starts at offset.
+func (e *escaping) within(text string, offset int, search func(decoded string) []hit) []hit {
+	decoded, _ := e.decode(text, false)
+	if decoded == text {
+		return nil
+	}
+	hits := search(decoded)
+	if len(hits) == 0 {
+		return nil
+	}
+	_, sources := e.decode(text, true)
+	for i := range hits {
+		h := &hits[i]
+		for h.end < len(decoded) && sources[h.end] == sources[h.end-1] {
+			h.end++
+		}
+		h.start, h.end, h.marks = offset+int(sources[h.start]), offset+int(sources[h.end]), h.marks+`%\`
+	}
+	return hits
+}
+
+// next returns the position of the first telling escape from at on, or -1.
+func (e *escaping) next(text string, at int) int {
+	var room [16]byte
+	for ; at < len(text); at++ {
+		found := strings.IndexAny(text[at:], e.starts)
+		if found < 0 {
+			break
+		}
+		at += found
+		if e.telling != nil && !e.telling(text[at:]) {
+			continue
+		}
+		if _, length := e.read(room[:0], text[at:]); length > 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+// decode undoes one layer. If asked, it also returns where in text each
+// decoded byte came from, and then the text's length.
+func (e *escaping) decode(text string, trace bool) (string, []int32) {
+	out := make([]byte, 0, len(text))
+	var sources []int32
+	for at := 0; at < len(text); {
+		length := 0
+		if oneOf(text[at], e.starts) {
+			out, length = e.read(out, text[at:])
+		}
+		if length == 0 {
+			if length = strings.IndexAny(text[at+1:], e.starts) + 1; length == 0 {
+				length = len(text) - at
+			}
+			out = append(out, text[at:at+length]...)
+			for i := 0; trace && i < length; i++ {
+				sources = append(sources, int32(at+i))
+			}
+		}
+		for trace && len(sources) < len(out) {
+			sources = append(sources, int32(at))
+		}
+		at += length
+	}
+	if trace {
+		sources = append(sources, int32(len(text)))
+	}
+	return string(out), sources
+}
+
+// hexAt reads count hex digits at a position, or returns -1.
+func hexAt(text string, at, count int) rune {
+	if count == 0 || at+count > len(text) || !every(text[at:at+count], isHex) {
+		return -1
+	}
+	value, err := strconv.ParseInt(text[at:at+count], 16, 32)
+	if err != nil {
+		return -1
+	}
+	return rune(value)
+}
+
+func readCommon(out []byte, text string) ([]byte, int) {
+	if len(text) < 2 {
+		return out, 0
+	}
+	switch {
+	case text[0] == '&':
+		return readEntity(out, text)
+	case text[1] == 'u':
+		return readUTF16(out, text)
+	case text[0] == '%':
+		return readByte(out, text, 1)
+	}
+	switch c := text[1]; {
+	case c == 'x' && hexAt(text, 2, 2) >= 0:
+		return readByte(out, text, 2)
+	case c == 'x':
+		return readBraced(out, text)
+	case c == 'U' && hexAt(text, 2, 8) >= 0:
+		return utf8.AppendRune(out, hexAt(text, 2, 8)), 10
+	case oneOf(c, "nrt"):
+		return append(out, '\n'), 2
+	case !isAlnum(c) && c < utf8.RuneSelf:
+		return append(out, c), 2
+	case isDigit(c) && len(text) >= 4:
+		if octal, err := strconv.ParseUint(text[1:4], 8, 8); err == nil {
+			return append(out, byte(octal)), 4
+		}
+	}
+	return out, 0
+}
+
+func readByte(out []byte, text string, at int) ([]byte, int) {
+	if value := hexAt(text, at, 2); value >= 0 {
+		return append(out, byte(value)), at + 2
+	}
+	return out, 0
+}
+
+// readUTF16 reads \u00e9 or %u00e9, or a surrogate pair of them.
+func readUTF16(out []byte, text string) ([]byte, int) {
+	unit := hexAt(text, 2, 4)
+	if unit < 0 {
+		return readBraced(out, text)
+	}
+	if utf16.IsSurrogate(unit) && strings.HasPrefix(text[6:], text[:2]) {
+		if low := hexAt(text, 8, 4); low >= 0 {
+			return utf8.AppendRune(out, utf16.DecodeRune(unit, low)), 12
+		}
+	}
+	return utf8.AppendRune(out, unit), 6
+}
+
+// readBraced reads \u{e9} or \x{e9}.
+func readBraced(out []byte, text string) ([]byte, int) {
+	text = text[:min(len(text), 10)]
+	if end := skip(text, 3, isHex); end > 3 && end < len(text) && text[2] == '{' && text[end] == '}' {
+		return utf8.AppendRune(out, hexAt(text, 3, end-3)), end + 1
+	}
+	return out, 0
+}
+
+func readEntity(out []byte, text string) ([]byte, int) {
+	const longestEntity = 33
+	text = text[:min(len(text), longestEntity)]
+	end := skip(text, 2, isAlnum)
+	if end < len(text) && text[end] == ';' {
+		end++
+	} else if text[1] != '#' {
+		return out, 0
+	}
+	if decoded := html.UnescapeString(text[:end]); decoded != text[:end] {
+		return append(out, decoded...), end
+	}
+	return out, 0
+}
+
+func readCSS(out []byte, text string) ([]byte, int) {
+	end := skip(text[:min(len(text), 7)], 1, isHex)
+	r := hexAt(text, 1, end-1)
+	if r < ' ' {
+		return out, 0
+	}
+	if end < len(text) && text[end] == ' ' {
+		end++
+	}
+	return utf8.AppendRune(out, r), end
+}
+
+func readQuotedPrintable(out []byte, text string) ([]byte, int) {
+	if len(text) > 1 && isSpace(text[1]) {
+		return out, skip(text[:min(len(text), 3)], 1, isSpace)
+	}
+	return readByte(out, text, 1)
+}
+
+// tellsQuotedPrintable passes over the likes of "?page=42".
+func tellsQuotedPrintable(text string) bool {
+	value := hexAt(text, 1, 2)
+	return value >= ' ' && (value >= 0xc0 || !isAlnum(byte(value)) && value < utf8.RuneSelf || len(text) > 3 && text[3] == '=')
+}
+
+// readCodePoint reads U+00E9.
+func readCodePoint(out []byte, text string) ([]byte, int) {
+	if end := skip(text[:min(len(text), 8)], 2, isHex); end >= 6 && text[1] == '+' {
+		return utf8.AppendRune(out, hexAt(text, 2, end-2)), end
+	}
+	return out, 0
+}

@@ -1,0 +1,147 @@
+package scrub
+
+import (
+	"cmp"
+	"sort"
+	"strings"
+
+	"keyusher/dom"
+)
+
+// field reads a field's value, or labels it unread: layer 1.
+func (b *builder) field(it *item) {
+	n := it.node
+	value := n.Value
+	switch {
+	case n.Is(dom.Withheld|dom.Ours|dom.Masked) || n.InputType() == "password":
+		if n.Is(dom.Filled) || value != "" || !n.IsControl() && len(n.Children) > 0 {
+			it.value = withheldLabel(n).Tag()
+		}
+		if n.Tag == "select" {
+			b.options(n, it, false)
+		}
+		return
+	case n.Tag == "select":
+		b.options(n, it, true)
+		return
+	case n.Is(dom.Editable):
+		value = n.VisibleText(dom.MaxBytes)
+	case !n.IsControl():
+		// A widget's content is its value, or the choices that it offers.
+		if value = cmp.Or(n.Attr("aria-valuetext"), n.Attr("aria-valuenow"), n.Attr("value")); value == "" {
+			b.children(n, it)
+		}
+	}
+	if value == "" {
+		return
+	}
+	it.lines = n.Tag == "textarea"
+	b.text.begin(&it.value, it)
+	b.text.write(value, it.lines)
+	placed := b.text.pieces[len(b.text.pieces)-1]
+	b.fields = append(b.fields, fieldPiece{it, placed.start, placed.end})
+	if !it.lines {
+		b.values.add(value, new(string), it)
+	}
+}
+
+// options lists a select's choices, which a closed one does not render.
+func (b *builder) options(list *dom.Node, it *item, showChoice bool) {
+	for n := range list.All() {
+		if n.Tag != "option" || n.Has("hidden") && !n.Is(dom.Checked) {
+			continue
+		}
+		option := b.newItem(n, roleOption, it)
+		if option.state = stateOf(n, roleOption); !showChoice {
+			option.state &^= selected
+		}
+		b.text.begin(&option.name, option)
+		b.text.write(n.Attr("label"), false)
+		for part := range n.All() {
+			if n.Attr("label") == "" {
+				b.text.write(part.Text, false)
+			}
+		}
+	}
+}
+
+func withheldLabel(n *dom.Node) Label {
+	about := " " + dom.FoldName(n.Attr("autocomplete")+" "+n.Attr("name")+" "+n.Attr("id")) + " "
+	says := func(words ...string) bool {
+		for _, word := range words {
+			if strings.Contains(about, " "+word) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case says("cc ", "ccnum", "card", "cvc", "cvv", "csc "):
+		return Card
+	case says("otp", "totp", "mfa", "2 fa", "code ", "one time") || n.Attr("maxlength") == "1":
+		return Code
+	case n.InputType() == "password" || n.Is(dom.Masked) || says("pass", "pw"):
+		return Password
+	case n.Is(dom.Ours) && n.Attr("inputmode") == "numeric":
+		return Code
+	case n.Is(dom.Ours):
+		return Username
+	}
+	return Hidden
+}
+
+// labelledField is what a field held when it first got a label.
+type labelledField struct {
+	label Label
+	parts []Secret
+	times []int // that the value held each part
+}
+
+// intact reports whether no edit has touched the secrets in the field.
+func (f *labelledField) intact(value string) bool {
+	for i, part := range f.parts {
+		if strings.Count(value, part.Reveal()) != f.times[i] {
+			return false
+		}
+	}
+	return len(f.parts) > 0
+}
+
+// keepLabels makes a field that was labelled once stay so. Otherwise an agent
+// could edit a secret until no matcher knew it, and read the rest.
+func (s *Scrubber) keepLabels(b *builder) {
+	const mostParts = 32
+	// Parts of one secret in several fields, with their labels between them.
+	for _, h := range b.values.hits {
+		for _, p := range b.values.piecesIn(h.start, h.end) {
+			if !strings.Contains(p.item.value, labelOpen) {
+				p.item.value = h.label.Tag()
+				s.labelField(p.item.node.Ref, &labelledField{label: h.label})
+			}
+		}
+	}
+	for _, f := range b.fields {
+		value, ref := b.text.text[f.start:f.end], f.item.node.Ref
+		hits := b.text.hits[sort.Search(len(b.text.hits), func(i int) bool { return b.text.hits[i].end > f.start }):]
+		hits = hits[:sort.Search(len(hits), func(i int) bool { return hits[i].start >= f.end })]
+		if known := s.fields[ref]; known != nil && (!known.intact(value) || len(hits) < len(known.parts)) {
+			f.item.value, known.parts = known.label.Tag(), nil
+			continue
+		}
+		if len(hits) == 0 {
+			continue
+		}
+		labelled := &labelledField{label: hits[0].label}
+		for _, h := range hits[:min(len(hits), mostParts)] {
+			part := value[max(h.start, f.start)-f.start : min(h.end, f.end)-f.start]
+			labelled.parts, labelled.times = append(labelled.parts, NewSecret(strings.Clone(part))), append(labelled.times, strings.Count(value, part))
+		}
+		s.labelField(ref, labelled)
+	}
+}
+
+func (s *Scrubber) labelField(ref int32, field *labelledField) {
+	if ref != 0 {
+		s.fields[ref] = field
+	}
+}

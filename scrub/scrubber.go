@@ -1,0 +1,171 @@
+package scrub
+
+import (
+	"compress/gzip"
+	"compress/zlib"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"keyusher/origin"
+)
+
+const (
+	// longestLine bounds what Text and URL return.
+	longestLine = 4000
+	// maxShownBytes bounds the shown secrets that are remembered. Later ones are
+	// still masked where they are shown; none is ever forgotten to make room.
+	maxShownBytes = 1 << 20
+	// maxInflated bounds what is read of a compressed request.
+	maxInflated = 16 << 20
+)
+
+// Scrubber holds the secrets of one session, and makes Text and Views that
+// show none of them. It is safe for concurrent use.
+type Scrubber struct {
+	approved func(origin.Origin) bool
+
+	mu         sync.RWMutex
+	index      *index
+	known      []labelledSecret // the job's secrets and the site's shown ones
+	shown      map[uint64]struct{}
+	shownBytes int
+	session    sessionStore
+	fields     map[int32]*labelledField // by ref
+}
+
+type labelledSecret struct {
+	label Label
+	value Secret
+}
+
+// New returns a Scrubber that knows no secret yet. Approved says which origins
+// may hold the password; it is never called with the Scrubber locked.
+func New(approved func(origin.Origin) bool) *Scrubber {
+	return &Scrubber{
+		approved: approved, index: newIndex(), session: newSessionStore(),
+		shown: map[uint64]struct{}{}, fields: map[int32]*labelledField{},
+	}
+}
+
+// Format keeps fmt from printing the matchers, which spell out the secrets.
+func (*Scrubber) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, "[scrubber]") }
+
+// Add scrubs a value from now on. An empty one is ignored.
+func (s *Scrubber) Add(label Label, value Secret) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	same := func(k labelledSecret) bool { return k.label == label && k.value.Reveal() == value.Reveal() }
+	if fold(value.Reveal()).text != "" && !slices.ContainsFunc(s.known, same) {
+		s.known = append(s.known, labelledSecret{label, value})
+		s.index.add(label, value.Reveal())
+	}
+}
+
+func (x *index) add(label Label, value string) {
+	if label.learned() {
+		x.addToken(label, value)
+	} else {
+		x.addSecret(label, value)
+	}
+}
+
+func (s *Scrubber) reindex() {
+	s.index = newIndex()
+	for _, k := range s.known {
+		s.index.add(k.label, k.value.Reveal())
+	}
+	for key, part := range s.session.parts {
+		if _, spared := s.session.spared[key]; !spared {
+			s.index.addToken(Session, part.value.Reveal())
+		}
+	}
+}
+
+// remember keeps the secrets that a site has shown, to scrub them wherever
+// they turn up without the words that gave them away.
+func (s *Scrubber) remember(text string, hits []hit) {
+	for _, h := range hits {
+		value := text[h.start:h.end]
+		key := s.session.key(value)
+		_, known := s.shown[key]
+		if known || len(value) < leastPassword || len(value) > longestPart || s.shownBytes > maxShownBytes || plainWord(value) {
+			continue
+		}
+		s.shown[key], s.shownBytes = struct{}{}, s.shownBytes+len(value)
+		s.known = append(s.known, labelledSecret{h.label, NewSecret(strings.Clone(value))})
+		s.index.addToken(h.label, value)
+	}
+}
+
+// Text scrubs page text that stands apart from a view, such as a title, a
+// dialog's message or an error. The result is one line.
+func (s *Scrubber) Text(raw string) Text { return s.line(raw, false) }
+
+// URL scrubs an address, with the credentials in its query, fragment and user part.
+func (s *Scrubber) URL(raw string) Text { return s.line(raw, true) }
+
+func (s *Scrubber) line(raw string, address bool) Text {
+	line := stream{addresses: address}
+	var scrubbed string
+	line.add(raw, &scrubbed, nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scrubStreams(Label.Tag, &line)
+	return Text{clip(scrubbed, longestLine)}
+}
+
+// Sprintf puts our own words around scrubbed text. Each argument is a string to
+// the format. The words are not scrubbed: a label in a known sentence would
+// give its secret away. So the format must hold nothing from a page or an agent.
+func (s *Scrubber) Sprintf(format string, args ...Text) Text {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		values[i] = arg.s
+	}
+	return Text{fmt.Sprintf(format, values...)}
+}
+
+func (s *Scrubber) finds(data string, wanted func(hit) bool) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.ContainsFunc(s.index.find(data, nil), wanted)
+}
+
+// Carries reports whether part of a request holds the password or a long
+// fragment of it, in any encoding. A short password counts as a whole value only.
+func (s *Scrubber) Carries(data string) bool {
+	carries := func(h hit) bool { return h.provesPassword() || h.label == Password && h.delimit || h.label == Hidden }
+	return s.finds(data, carries) || s.finds(inflate(data), carries)
+}
+
+// inflate returns as much as can be read of gzip or zlib data, which is how
+// session recorders send what was typed.
+func inflate(data string) string {
+	var reader io.Reader
+	var err error
+	switch {
+	case strings.HasPrefix(data, "\x1f\x8b"):
+		reader, err = gzip.NewReader(strings.NewReader(data))
+	case strings.HasPrefix(data, "\x78"):
+		reader, err = zlib.NewReader(strings.NewReader(data))
+	}
+	if reader == nil || err != nil {
+		return ""
+	}
+	inflated, _ := io.ReadAll(io.LimitReader(reader, maxInflated)) // a damaged end leaves the start readable
+	return string(inflated)
+}
+
+// Holds reports whether a text download holds a secret of the job, a session
+// credential or a secret that the site shows. The username does not count.
+func (s *Scrubber) Holds(data string) bool {
+	return s.finds(data, func(h hit) bool { return !h.label.private() }) || len((&showing{text: data}).find()) > 0
+}
+
+// Guessed reports whether text from the agent, or from an unapproved origin,
+// holds as much of the password as would get a label. A short password is
+// exempt, since ordinary words would trip it.
+func (s *Scrubber) Guessed(text string) bool { return s.finds(text, hit.provesPassword) }

@@ -1,0 +1,253 @@
+package scrub
+
+import "strings"
+
+const (
+	leastPassword = 6
+	leastNamed    = 8  // of a token whose label says what it is
+	leastToken    = 16 // of any other
+)
+
+// setting is what the page's structure says about a stretch of its text.
+type setting struct {
+	label   string // of the field or the column that holds it
+	markup  string // ids and classes of the elements around it
+	heading string
+	link    string // the target of the link that it is in
+	alone   bool   // it is all that its element says
+}
+
+// showing finds the secrets that a site shows: layer 4.
+type showing struct {
+	text  string
+	seams []int
+	// setting is nil for text that is not part of a page.
+	setting func(start, end int) setting
+	// addresses says that the text is a list of link targets, with no prose.
+	addresses bool
+	hits      []hit
+}
+
+func shownHit(label Label, start, end int) hit {
+	return hit{start: start, end: end, label: label, whole: true, fitted: true}
+}
+
+func (s *showing) find() []hit {
+	classes, text := &tables().class, s.text
+	for at := 0; at < len(text); at++ {
+		start := at
+		var seen class // after the first byte, since any word may be capitalised
+		if classes[text[at]] == 0 {
+			continue
+		}
+		for at++; at < len(text) && classes[text[at]] != 0; at++ {
+			seen |= classes[text[at]]
+		}
+		length := at - start
+		if length >= 4 && !s.addresses && (seen&digit != 0 || length == 4) {
+			if end := s.grouped(start, at); end > 0 {
+				at = end
+				continue
+			}
+		}
+		if length >= leastToken || length >= leastPassword && seen&(digit|upper) != 0 && seen&(lower|upper) != 0 {
+			s.word(start, at)
+		}
+	}
+	if !s.addresses {
+		s.hits = recoveryCodes(privateKeys(s.hits, text), text)
+	}
+	return s.hits
+}
+
+func (s *showing) add(label Label, start, end int) {
+	s.hits = append(s.hits, shownHit(label, start, end))
+}
+
+func isTokenByte(c byte) bool {
+	return isAlnum(c) || c == '-' || c == '_' || c == '+' || c == '/' || c == '.' || c == '~'
+}
+
+// word looks at a stretch between white space.
+func (s *showing) word(start, end int) {
+	word := s.text[start:end]
+	isAddress := s.addresses || strings.Contains(word, "://") || word[0] == '/' && strings.Count(word, "/") > 1 ||
+		strings.Contains(word, "?") && strings.Contains(word, "=")
+	if isAddress {
+		for _, h := range addressSecrets(word, 0) {
+			s.add(h.label, start+h.start, start+h.end)
+		}
+	} else if passwordHash(word) {
+		s.add(Token, start, end)
+		return
+	} else if s.password(start, end) {
+		return
+	}
+	inToken := func(c byte) bool { return isTokenByte(c) && (c != '/' || !isAddress) }
+	for at := start; at < end; at++ {
+		from, to := at, skip(s.text[:end], at, inToken)
+		if at = to; to-from < leastPassword {
+			continue
+		}
+		if padded := skip(s.text[:end], to, func(c byte) bool { return c == '=' }); padded == end || !isAlnum(s.text[padded]) && s.text[padded] != '"' {
+			to = padded
+		}
+		from, to = s.trim(from, to)
+		if token := s.text[from:to]; knownFormat(token) || !isAddress && s.isCalled(from, to) {
+			s.add(Token, from, to)
+		}
+	}
+}
+
+// trim drops a sentence's full stop, and the words of neighbouring elements
+// that touch a token, such as a "Copy" button's.
+func (s *showing) trim(start, end int) (int, int) {
+	end = start + len(strings.TrimRight(s.text[start:end], "."))
+	if len(s.seams) == 0 {
+		return start, end
+	}
+	for at := start + 3; at < min(end, start+longestWord); at++ {
+		if isSeam(s.seams, at) && wordlike(s.text[start:at]) {
+			start = at
+			break
+		}
+	}
+	for at := end - 4; at > max(start, end-longestWord); at-- {
+		if isSeam(s.seams, at) && wordlike(s.text[at:end]) {
+			return start, at
+		}
+	}
+	return start, end
+}
+
+// password masks a word that its label calls a password, punctuation and all.
+func (s *showing) password(start, end int) bool {
+	const longestPassword = 128
+	if end-start > longestPassword {
+		return false
+	}
+	if name := skip(s.text[:end], start, func(c byte) bool { return isLetter(c) || c == '_' }); name > start+2 && name < end && oneOf(s.text[name], ":=") {
+		start = name + 1
+	}
+	word := strings.TrimRight(strings.TrimLeft(s.text[start:end], `"'`), `"'.,;`)
+	if len(word) < leastPassword || isFileName(word) || isDate(word) || !some(word, isDigit) && textureOf(word).wordy() {
+		return false
+	}
+	start += strings.Index(s.text[start:end], word)
+	said := s.labelled(start, start+len(word))
+	if said.calling != named || said.cues&cuePassword == 0 || !every(word, func(c byte) bool { return c < 0x7f }) && !some(word, isDigit) {
+		return false
+	}
+	s.add(Token, start, start+len(word))
+	return true
+}
+
+// labelled returns what the nearest label says of a stretch of text.
+func (s *showing) labelled(start, end int) naming {
+	label, explicit := labelBefore(s.text, start)
+	said := readLabel(label, explicit)
+	// The line above may be a sentence, or another value, that only ends like a label.
+	if said.calling == denied && !explicit && start > 0 && s.text[start-1] == '\n' && (isLower(label[0]) || strings.Count(label, " ") > 2) {
+		said = naming{}
+	}
+	if s.setting == nil || explicit && said.calling != uncalled {
+		return said
+	}
+	if own := readLabel(s.setting(start, end).label, true); own.calling != uncalled {
+		return own
+	}
+	return said
+}
+
+// isCalled reports whether the page calls a token-like stretch a credential.
+// The more the stretch looks like something ordinary, the more it takes.
+func (s *showing) isCalled(start, end int) bool {
+	token := s.text[start:end]
+	if len(token) < leastNamed || isFileName(token) || isDate(token) || end < len(s.text) && s.text[end] == '@' {
+		return false
+	}
+	random := len(token) >= leastToken && (randomLooking(token) || hashShaped(token))
+	if t := textureOf(token); !random && (t.wordy() || t.switches < 2 && (t.digits < 4 || t.gibberish < 4)) {
+		return false
+	}
+	said := s.labelled(start, end)
+	if !random {
+		return said.calling == named && said.cues&(cueSecret|cuePassword) != 0
+	}
+	if said.calling == denied {
+		return false
+	}
+	needs := nearby
+	if hashShaped(token) {
+		needs = announced
+	}
+	var around setting
+	if s.setting != nil {
+		around = s.setting(start, end)
+	}
+	if path, _, _ := strings.Cut(around.link, "?"); needs == announced && strings.Contains(path, token) {
+		return false // a commit or a record, linked to its own page
+	}
+	return said.calling >= needs || s.continues(start) || s.surroundings(start, end, around) >= needs
+}
+
+// continues reports whether only white space parts a position from the last
+// secret found, as with the lines of a wrapped key.
+func (s *showing) continues(start int) bool {
+	if len(s.hits) == 0 {
+		return false
+	}
+	last := s.hits[len(s.hits)-1]
+	return last.label == Token && last.end == skipBack(s.text, start, isSpace)
+}
+
+func (s *showing) surroundings(start, end int, around setting) calling {
+	called := readSurroundings(s.text[:start], s.text[end:])
+	if marked := readLabel(around.markup, true); marked.calling >= announced && marked.cues&(cueSecret|cuePassword) != 0 && around.alone {
+		return announced
+	}
+	if heading := readLabel(around.heading, false); heading.calling >= announced && around.alone {
+		return announced
+	} else if heading.calling >= nearby {
+		return max(called, nearby)
+	}
+	return called
+}
+
+// grouped masks a card number, or a key written in groups of four, that starts
+// with the given word. It returns the end of what it masked, or 0.
+func (s *showing) grouped(start, wordEnd int) int {
+	const group, leastGroups, mostGroups = 4, 4, 32
+	text := s.text
+	if first := skip(text[:wordEnd], start, func(c byte) bool { return !isAlnum(c) }); first < wordEnd && text[first]-'2' < 5 {
+		if end := cardAt(text, first); end > 0 && s.labelled(first, end).calling != denied {
+			s.add(Card, first, end)
+			return end
+		}
+	}
+	groups, gibberish, end := 0, 0, start
+	for at := start; at+group <= len(text) && skip(text[:min(len(text), at+group+1)], at, isAlnum) == at+group; at = end + 1 {
+		groups, end = groups+1, at+group
+		if end == len(text) || !isSpace(text[end]) || groups == mostGroups {
+			break
+		}
+	}
+	if groups < leastGroups {
+		return 0
+	}
+	for at := start; at < end; at += group + 1 {
+		if word := text[at : at+group]; !wordlike(word) && !every(word, isDigit) {
+			gibberish++
+		} else if at == start && isUpper(word[0]) != isUpper(word[1]) && wordlike(word) {
+			return 0 // the last word of the label
+		}
+	}
+	if gibberish*2 < groups {
+		return 0
+	}
+	if said := s.labelled(start, end).calling; said == denied || said == uncalled && readSurroundings(text[:start], text[end:]) == uncalled {
+		return 0
+	}
+	s.add(Token, start, end)
+	return end
+}

@@ -1,0 +1,234 @@
+package scrub
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+const (
+	someKey  = "Zk3vQ9xT1bLm7RwYp2HdC8sN4eGu6AjF"
+	someHash = "7c4a8d09ca3762af61e59520943dc26494f8941b"
+	someUUID = "0b9d6f52-31ac-4e87-a1d3-5c7e2f8b9a40"
+)
+
+func TestSecretsThatASiteShows(t *testing.T) {
+	pem := inGroups(toBase64(someKey+someHash+someUUID), 64, "\n")
+	for _, c := range []struct{ shown, markup string }{
+		{someKey, "<p>Your new API key: <code>%s</code>"},
+		{someKey, "<p><span>API key</span><span>%s</span><span>Copy</span>"},
+		{someKey, "<h2>Access tokens</h2><p>Made on Monday for the nightly export.<p>%s"},
+		{someKey, "<p>%s<p>Copy this token now."},
+		{someKey, "<pre>curl -H 'Authorization: Bearer %s' /v1</pre>"},
+		{someKey, `<pre>{"name": "ci", "client_secret": "%s"}</pre>`},
+		{someKey, "<pre>DEBUG=1\nSERVICE_API_KEY=%s</pre>"},
+		{someKey, "<p>Ihr API-Schlüssel lautet %s."},
+		{someKey, "<p>您的密钥：%s"},
+		{someKey, `<div id="api-token">%s</div>`},
+		{someKey, `<input value="WEBHOOK_SECRET"><input value="%s">`},
+		{someKey, `<p>Secret <b>%[1]s</b><button aria-label="Copy %[1]s"></button><a href="/x/%[1]s">Use</a>`},
+		{someKey, `<a href="https://other.example/cb?access_token=%s">Go</a>`},
+		{someKey, `<p>https://app.example/password/reset/%s`},
+		{someKey, `<p>https://hooks.chat.example/services/T01/B02/%s`},
+		{someHash, "<div><p>Your new token has been generated. Copy it now as it will not be shown again.</div><div><p>%s</div>"},
+		{someHash, "<label>Token <input readonly value=%s></label>"},
+		{someHash, "<dl><dt>Webhook secret<dd>%s</dl>"},
+		{someHash, "<p>Access token for this user: %s"},
+		{someHash, "<table><tr><th>Name<th>Token<th>Made<tr><td>a<td>-<td>x<tr><td>build<td>%s<td>today</table>"},
+		{someUUID, "<table><tr><th>Type<td>User<tr><th>API key<td>%s</table>"},
+		{"Xy7!pq2z#", "<p>Temporary password: <b>%s</b>"},
+		{"Summer2031", "<p>password=%s"},
+		{"s3cr3tpw", "<p>postgres://app:%s@db.example/main"},
+		{"q7k2m9x4p1", "<p>Client secret: %s"},
+		{"ghp_" + someKey + "a1B2", "<p>%s"},
+		{"AKIAQ7X2M4TB5LZC3VHN", "<p>%s"},
+		{"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiI0MiJ9." + someKey, "<p>%s"},
+		{"$2b$12$" + someKey + "abcdefghijklmnopqrstu", "<p>%s"},
+		{pem, "<pre>-----BEGIN EC PRIVATE KEY-----\n%s\n-----END EC PRIVATE KEY-----</pre>"},
+		{"4242 4242 4242 4242", "<p>Paid with %s."},
+		{"3782-822463-10005", "<p>%s"},
+		{"5555555555554444", "<p>Card %s"},
+		{"MZXW 6YTB OI2D K3TQ PF4H A5LT", "<p>Or enter this key by hand: %s"},
+		{"qwhz kxpd vbtr mjcn", "<h2>Your app password</h2><p>Type this code %s"},
+		{"JBSWY3DPEHPK3PXP", "<p>otpauth://totp/app?secret=%s&issuer=app"},
+		{"MZXW6YTBOI2DK3TQ", "<p>Or enter the secret: %s"},
+		{"7gk2p9xq", "<p>Your single-use recovery key is %s. Keep it safe."},
+		{"ridge olive canal tumble worry pact fabric lunar sketch ozone drift maple", "<h2>Recovery phrase</h2><p>%s"},
+	} {
+		wantHidden(t, newScrubber(), c.markup, c.shown, fmt.Sprintf(c.markup, c.shown))
+	}
+}
+
+func TestRecoveryCodeLists(t *testing.T) {
+	for _, codes := range [][]string{
+		{"3f9a1-c07be", "aa41d-9e2f0", "decaf-faced", "77120-45991"},
+		{"4821 9041", "7731 2885", "1009 6642"},
+		{"48219041", "77312885", "10096642"},
+		{"xkqzv-bnmwt", "hjrtp-qwzxc", "banot-relim"},
+		{"K7PQ-2MXV-9RTD", "B4NW-8ZCH-3JLF"},
+	} {
+		for _, layout := range []string{"<li>%s", "<code>%s</code> ", "<p>1. %s <button>Copy</button>"} {
+			markup := "<h2>Recovery codes</h2><p>Each works once. Print them, or keep them in a safe place.</p>"
+			for _, code := range codes {
+				markup += fmt.Sprintf(layout, code)
+			}
+			for _, code := range codes {
+				wantHidden(t, newScrubber(), layout, code, markup)
+			}
+		}
+	}
+}
+
+func TestOrdinaryIdentifiersStay(t *testing.T) {
+	for _, c := range []struct{ kept, markup string }{
+		{someHash, "<p>Change password<p>Commit %s"},
+		{someHash, "<ul><li>Fix token refresh<br>%s</ul>"},
+		{someHash, "<p>Rotate the API key <code>%s</code>"},
+		{someHash, "<h1>Access token</h1><p>New token <a href=/commit/%[1]s>%[1]s</a>"},
+		{someHash, "<table><tr><th>Message<th>SHA<tr><td>API token<td>%s</table>"},
+		{someHash, `<pre><span class="token string">%s</span></pre>`},
+		{someUUID, "<h1>API keys</h1><p>Key ID: %s"},
+		{someUUID, "<p>Your token was created.<p>Invoice %s"},
+		{someUUID, "<p>Idempotency key: %s"},
+		{someKey, "<p>Client ID: %s<p>Client secret: hidden"},
+		{someKey, "<p>Tracking %s"},
+		{someKey, "<h1>SSH keys</h1><p>SHA256:%s"},
+		{"PROJ-10442", "<table><tr><th>Key<th>Summary<tr><td>%s<td>Slow</table>"},
+		{"nightly-deploy-2031", "<p>Token: %s"},
+		{"2031-04-09T10:15:00Z", "<p>Token %s"},
+		{"export-8f3a9c2b1d77e0aa.csv", "<p>Your secret report: %s"},
+		{"4242424242424242", "<p>Order %s"},
+		{"1234 5678 9012 3456", "<p>%s"},
+		{"10442001", "<a href=x>Recovery codes</a><p>Order %s<p>Order 10442002"},
+		{"this will make your life easy", "<p>A token like %s"},
+		{"sk-learn-for-absolute-beginners", "<p>%s"},
+		{"https://app.example/list?page_token=abcdef123&code=US", "<p>%s"},
+	} {
+		if got := body(t, viewOf(t, loggedIn(), fmt.Sprintf(c.markup, c.kept)), Options{}); !strings.Contains(got, c.kept) {
+			t.Errorf("%s:\n%s", c.markup, got)
+		}
+	}
+}
+
+func TestShownSecretStaysScrubbed(t *testing.T) {
+	s := newScrubber()
+	viewOf(t, s, "<p>Your new token: "+someHash)
+	wantHidden(t, s, "later", someHash, "<p>Commit "+someHash)
+	if !s.Holds(toBase64(someHash)) {
+		t.Error("a download may hold it")
+	}
+}
+
+func TestAddresses(t *testing.T) {
+	token := Token.Tag()
+	for raw, want := range map[string]string{
+		"https://a.example/cb?code=" + someKey + "&lang=en":       "https://a.example/cb?code=" + token + "&lang=en",
+		"https://a.example/#id_token=abc.def.ghi&x=1":             "https://a.example/#id_token=" + token + "&x=1",
+		"https://bob:open@a.example/":                             "https://bob:" + token + "@a.example/",
+		"https://a.example/a;jsessionid=0A1B2C3D4E":               "https://a.example/a;jsessionid=" + token,
+		"/in?next=" + url.QueryEscape("/x?token=abcdef12&a=b"):    "/in?next=%2Fx%3Ftoken%3D" + token + "%26a%3Db",
+		"https://a.example/commit/" + someHash + "?state=open&q=": "https://a.example/commit/" + someHash + "?state=open&q=",
+	} {
+		wantSame(t, newScrubber().URL(raw).String(), want)
+	}
+}
+
+func TestSessionValues(t *testing.T) {
+	for _, c := range []struct {
+		stored, shown string
+		hidden        bool
+	}{
+		{someKey, someKey, true},
+		{someUUID, someUUID, true},
+		{url.QueryEscape("s:" + someKey + "." + someHash), someKey, true},
+		{`{"user":{"accessToken":"` + someKey + `"}}`, someKey, true},
+		{`"{\"auth\":\"` + someUUID + `\"}"`, someUUID, true},
+		{toBase64(`{"t":"` + someKey + `"}`), someKey, true},
+		{`{"commit":"` + someHash + `"}`, someHash, false},
+		{`{"lastPage":"reports/quarterly-2031"}`, "reports/quarterly-2031", false},
+		{"America/Argentina/Buenos_Aires", "America/Argentina/Buenos_Aires", false},
+		{"2031-04-09T10:15:00.000Z", "2031-04-09T10:15:00.000Z", false},
+		{"1933495200000", "1933495200000", false},
+		{"dark", "dark", false},
+	} {
+		s := newScrubber()
+		s.AddSession([]Secret{NewSecret(c.stored), {}})
+		if got := s.Text("see " + c.shown).String(); (got == "see "+Session.Tag()) != c.hidden {
+			t.Errorf("stored %s: %s", c.stored, got)
+		}
+	}
+}
+
+func TestIdentifiersInPathsAreSpared(t *testing.T) {
+	shows := func(s *Scrubber, value, markup string) bool {
+		return strings.Contains(allFormats(t, viewOf(t, s, "<p>"+value+markup)), value)
+	}
+	link := func(path string) string { return `<a href="` + path + `">Open</a>` }
+	s := newScrubber()
+	s.AddSession([]Secret{NewSecret(someUUID), NewSecret(someKey)})
+	if shows(s, someUUID, link("/w/"+someUUID[:35])+link("/w?id="+someUUID)+link("https://other.example/"+someUUID)) {
+		t.Error("part of a value, a query or another site's path spared it")
+	}
+	if !shows(s, someUUID, link("/w/"+someUUID+"/home")) || !shows(s, someUUID, "") {
+		t.Error("a workspace's id is masked")
+	}
+	if shows(s, someKey, link("/download/"+someKey)) {
+		t.Error("a session token in a path shows")
+	}
+	if s.AddStored("sid", NewSecret(someUUID)); shows(s, someUUID, link("/w/"+someUUID)) {
+		t.Error("a value named as a credential shows")
+	}
+}
+
+func TestKnownStartOfATokenCannotBeExtended(t *testing.T) {
+	s := newScrubber()
+	s.AddSession([]Secret{NewSecret(someKey)})
+	if probe := someKey[1:11]; s.Text(probe).String() != probe {
+		t.Error("a label confirms one more guessed character")
+	}
+}
+
+func randomToken(random *rand.Rand, alphabet string, length int) string {
+	token := make([]byte, length)
+	for i := range token {
+		token[i] = alphabet[random.IntN(len(alphabet))]
+	}
+	return string(token)
+}
+
+const (
+	base16 = "0123456789abcdef"
+	base36 = base16 + "ghijklmnopqrstuvwxyz"
+	base62 = base36 + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
+
+func TestRandomTokensAreRecognised(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, alphabet := range []string{base16, base36, base62, base62 + "-_", base62 + "+/", base62[36:] + "234567", base36[10:]} {
+		for _, length := range []int{24, 32, 40} {
+			for range 150 {
+				token := randomToken(random, alphabet, length)
+				s := newScrubber()
+				if s.AddSession([]Secret{NewSecret(token)}); leak(token, s.Text(token).String()) != "" {
+					t.Errorf("the cookie %s shows", token)
+				}
+				if leak(token, newScrubber().Text("Your API key: "+token).String()) != "" {
+					t.Errorf("the key %s shows", token)
+				}
+			}
+		}
+	}
+}
+
+func TestSessionMemoryIsBounded(t *testing.T) {
+	s, random := loggedIn(), rand.New(rand.NewPCG(3, 4))
+	for range 600 {
+		s.AddSession([]Secret{NewSecret(testCookie), NewSecret(randomToken(random, base62, 4000))})
+	}
+	if s.session.bytes > maxSessionBytes {
+		t.Errorf("%d bytes are kept", s.session.bytes)
+	}
+	wantSame(t, s.Text(testCookie+" "+testPassword).String(), Session.Tag()+" "+Password.Tag())
+}

@@ -141,12 +141,7 @@ func opensGenerally(sentence string) bool {
 
 // judge turns the ideas of one sentence into a kind. Earlier cases win.
 func judge(s idea) Kind {
-	if s.has(otherCode) {
-		s &^= code
-	}
-	if s.has(mishap) {
-		s = s&^wrong | problem
-	}
+	s = resolve(s)
 	if kind := judgeBarrier(s); kind != None {
 		return kind
 	}
@@ -177,6 +172,27 @@ func judge(s idea) Kind {
 		return Success
 	}
 	return None
+}
+
+// resolve works out what ideas mean together, as "not" and "active" do.
+func resolve(s idea) idea {
+	if s.has(otherCode) {
+		s &^= code
+	}
+	if s.has(mishap) {
+		s = s&^wrong | problem
+	}
+	switch negated := s.has(negation); {
+	case negated && s.has(right):
+		s |= wrong
+	case negated && s.has(active):
+		s |= locked
+	case negated && s.has(permitted):
+		s |= denied
+	case s.has(right) && s.has(enter):
+		s |= recheck
+	}
+	return s
 }
 
 // judgeBarrier finds what stops a login whatever the credentials are.

@@ -76,7 +76,8 @@ func (r *reader) alarmed(kind Kind, text string, p *passage, s Signs) Kind {
 	switch {
 	case found.has(aside|unreal|success) || found.has(attempts) && strings.ContainsFunc(text, unicode.IsDigit):
 		return None
-	case found.has(enter) && found.has(password|user|email|code):
+	// Asking for both at once is how some sites say that they were wrong.
+	case found.has(enter) && found.has(password|user|email|code) && (!found.has(password) || !found.has(user|email)):
 		return Required
 	case p.own < 2 && len(text) < 20 || !strings.ContainsFunc(text, unicode.IsLetter):
 		return None // an asterisk, a count or a badge

@@ -63,6 +63,9 @@ const (
 	success
 	nowIn
 	negation
+	right
+	active
+	permitted
 	aside
 	unreal
 	opener
@@ -70,7 +73,8 @@ const (
 
 const ideaLists = `password user account email login code otherCode captcha solve wrong unknown recheck failed locked
 	feature address expired must change session signedOut tooMany attempts remaining throttled botWall sent texted
-	authenticator enter push link denied serverError required rule problem mishap success nowIn negation aside unreal opener`
+	authenticator enter push link denied serverError required rule problem mishap success nowIn negation
+	right active permitted aside unreal opener`
 
 // saying is a set of the lists in words/controls.txt, which are in this order.
 type saying uint64

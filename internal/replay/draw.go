@@ -45,6 +45,7 @@ func draw(l loaded, want expectation, got choice) string {
 	}
 	root := &dom.Node{Tag: dom.DocumentTag}
 	for _, field := range fields {
+		reveal(field)
 		if !slices.ContainsFunc(root.Children, func(shown *dom.Node) bool { return shown.Contains(field) }) {
 			root.Children = append(root.Children, excerpt(field))
 		}
@@ -64,25 +65,26 @@ func tag(field *dom.Node, verdict, caption string) {
 	field.Parent.Children = slices.Insert(field.Parent.Children, slices.Index(field.Parent.Children, field)+1, label)
 }
 
-// excerpt returns the largest small ancestor of a field, with the field shown
-// even if the page hides it.
-func excerpt(field *dom.Node) *dom.Node {
-	top := field
-	for top.Parent != nil && top.Tag != "body" && isSmall(top.Parent) {
-		top = top.Parent
+// reveal shows a field that the page hides, with all that is hidden with it.
+func reveal(field *dom.Node) {
+	box := field
+	for box.Parent != nil && box.Parent.Is(dom.Hidden) {
+		box = box.Parent
 	}
-	hiddenBox := field.Parent
-	for hiddenBox != top && hiddenBox.Parent != nil && hiddenBox.Parent.Is(dom.Hidden) {
-		hiddenBox = hiddenBox.Parent
-	}
-	if hiddenBox.Is(dom.Hidden) {
-		for n := range hiddenBox.All() {
-			if n.InputType() != "hidden" {
-				n.Flags &^= dom.Hidden
-			}
+	for n := range box.All() {
+		if n.InputType() != "hidden" {
+			n.Flags &^= dom.Hidden
 		}
 	}
 	field.Flags &^= dom.Hidden | dom.Concealed
+}
+
+// excerpt returns the largest small ancestor of a field.
+func excerpt(field *dom.Node) *dom.Node {
+	top := field.Parent
+	for top.Parent != nil && top.Tag != "body" && isSmall(top.Parent) {
+		top = top.Parent
+	}
 	top.Flags |= dom.Block
 	return top
 }

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,18 +79,18 @@ func parseExpected(name string, data []byte) (want expectation, err error) {
 		line := 1 + strings.Count(string(text[:syntax.Offset]), "\n")
 		return want, badExpected(name, "is not JSON at line "+strconv.Itoa(line))
 	}
-	switch {
+	switch mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); {
+	case ok && mistyped.Field != "":
+		return want, badExpected(name, "has a value of the wrong type for "+strconv.Quote(mistyped.Field))
 	case err != nil:
-		return want, badExpected(name, "has a value of the wrong type")
+		return want, badExpected(name, "is not a JSON object")
 	case want.Version > expectedVersion:
 		return want, fault.Newf("bad_expected", "upgrade keyusher", "%s is in format %d, and this version knows %d",
 			printable(name), want.Version, expectedVersion)
 	case !want.Login.given && !want.Username.given && !want.Password.given && !want.Kind.given:
 		return want, badExpected(name, "expects nothing")
 	}
-	if want.Kind.value == "" {
-		want.Kind.value = noForm
-	}
+	want.Kind.value = cmp.Or(formdetect.Kind(strings.TrimSpace(string(want.Kind.value))), noForm)
 	return want, nil
 }
 

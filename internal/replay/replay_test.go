@@ -166,9 +166,9 @@ func TestExpectedResults(t *testing.T) {
 
 func TestReportDrawsMissesAndStaysInert(t *testing.T) {
 	inFolder(t, map[string]string{
-		"<img>.html": `<div hidden>` + strings.Replace(loginForm, "<button>",
+		"<img>.html": `<input type=search><div hidden>` + strings.Replace(loginForm, "<button>",
 			`"><script>alert(1)</script><img src=https://example.com/ onerror=alert(1)>&lt;/iframe><button>`, 1),
-		"<img>.expected.json": `{"login": true, "username": 0, "password": 2}`,
+		"<img>.expected.json": `{"login": true, "username": 0, "password": 3}`,
 		"b.html":              article, "b.expected.json": `{"login": false}`,
 	})
 	replay(t, Options{Paths: []string{"."}, Report: "report.out"}, "replay_differs")
@@ -195,7 +195,7 @@ func TestReportDrawsMissesAndStaysInert(t *testing.T) {
 	for _, input := range page.Inputs() {
 		outlines = append(outlines, fmt.Sprintf("%s %v", input.Attr("data-replay-outline"), input.Visible()))
 	}
-	if want := []string{"expected true", "found true", "agreed true"}; !slices.Equal(outlines, want) {
+	if want := []string{"expected true", " false", "found true", "agreed true"}; !slices.Equal(outlines, want) {
 		t.Errorf("outlines are %v, want %v", outlines, want)
 	}
 }

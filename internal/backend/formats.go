@@ -17,7 +17,7 @@ func parsePass(n name, path string, output []byte) (Values, error) {
 	password := FirstLine(output).Reveal()
 	_, rest, _ := strings.Cut(string(output), "\n")
 	// Given a folder, pass succeeds: it prints the folder's name and its tree.
-	if password == path && !strings.Contains(rest, ": ") {
+	if password == path && (rest == "" || strings.IndexAny(rest, "├└|`") == 0) {
 		return Values{}, n.missing(path, "that is a folder; name an entry inside it")
 	}
 	var pairs []pair

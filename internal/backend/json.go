@@ -22,6 +22,9 @@ func (v Values) WithJSON(content []byte) (Values, error) {
 	if !utf8.Valid(content) {
 		return v, badJSON("is not UTF-8 text")
 	}
+	if len(bytes.TrimSpace(content)) == 0 {
+		return v, badJSON("is empty")
+	}
 	var object map[string]json.RawMessage
 	err := json.Unmarshal(content, &object)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

@@ -31,7 +31,7 @@ type vaultAuth struct {
 
 func (s *vaultServer) hasAuth() bool { return s.cfg.TokenFile != "" || s.cfg.RoleID != "" }
 
-// read is readOnce, but logs the role in again if its token has ended.
+// read reads with the worker's token, and logs the role in again if that has ended.
 func (s *vaultServer) read(ctx context.Context, path string) (*bao.Secret, error) {
 	token, err := s.token(ctx, scrub.Secret{})
 	if err != nil {
@@ -50,14 +50,6 @@ func (s *vaultServer) read(ctx context.Context, path string) (*bao.Secret, error
 			"write a valid token to its token_file; the worker needs no restart")
 	}
 	if token, err = s.token(ctx, token); err != nil {
-		return nil, err
-	}
-	return s.as(token).ReadWithContext(ctx, path)
-}
-
-func (s *vaultServer) readOnce(ctx context.Context, path string) (*bao.Secret, error) {
-	token, err := s.token(ctx, scrub.Secret{})
-	if err != nil {
 		return nil, err
 	}
 	return s.as(token).ReadWithContext(ctx, path)

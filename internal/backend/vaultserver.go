@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -76,6 +78,12 @@ func (s *vaultServer) secrets(ref Ref) (executor.Secrets, error) {
 func (s *vaultServer) values(ctx context.Context, ref Ref) (Values, error) {
 	ctx, cancel := s.cfg.Timeout.bound(ctx)
 	defer cancel()
+	// A missing key must show now, not after the site has had the password.
+	if ref.TOTP != "" {
+		if _, err := s.period(ctx, ref.TOTP); err != nil {
+			return Values{}, err
+		}
+	}
 	path := s.cfg.KVMount + "/data/" + ref.Path
 	var reply *bao.Secret
 	var err error
@@ -119,12 +127,9 @@ func (s *vaultServer) unwrap(ctx context.Context, token WrappingToken, creationP
 func (s *vaultServer) code(ctx context.Context, key string) (executor.Code, error) {
 	ctx, cancel := s.cfg.Timeout.bound(ctx)
 	defer cancel()
-	period := int64(defaultPeriod)
-	if settings, err := s.readOnce(ctx, s.cfg.TOTPMount+"/keys/"+key); err == nil {
-		number, _ := dataOf(settings)["period"].(json.Number)
-		if seconds, err := number.Int64(); err == nil && seconds > 0 {
-			period = seconds
-		}
+	period, err := s.period(ctx, key)
+	if err != nil {
+		return executor.Code{}, err
 	}
 	// Dated before the request, so that a code never seems to last longer than it does.
 	expires := totp.PeriodEnd(time.Now(), period)
@@ -135,9 +140,32 @@ func (s *vaultServer) code(ctx context.Context, key string) (executor.Code, erro
 	}
 	code := scrub.NewSecret(text(dataOf(reply)["code"]))
 	if code.Empty() {
-		return executor.Code{}, s.missing(path, "create the key with `vault write "+s.cfg.TOTPMount+"/keys/"+key+" url=-`, or correct totp_mount")
+		return executor.Code{}, s.missingKey(key)
 	}
 	return executor.Code{Value: code, Expires: expires}, nil
+}
+
+// period returns the seconds that a key's codes last.
+func (s *vaultServer) period(ctx context.Context, key string) (int64, error) {
+	path := s.cfg.TOTPMount + "/keys/" + key
+	settings, err := s.read(ctx, path)
+	switch {
+	case status(err) == http.StatusForbidden:
+		return defaultPeriod, nil
+	case err != nil:
+		return 0, s.explain(err, path)
+	case settings == nil:
+		return 0, s.missingKey(key)
+	}
+	if seconds, err := strconv.ParseInt(text(settings.Data["period"]), 10, 64); err == nil && seconds > 0 {
+		return seconds, nil
+	}
+	return defaultPeriod, nil
+}
+
+func (s *vaultServer) missingKey(key string) error {
+	path := s.cfg.TOTPMount + "/keys/" + key
+	return s.missing(path, "create the key with `vault write "+path+" url=-`, or correct totp_mount")
 }
 
 func dataOf(reply *bao.Secret) map[string]any {

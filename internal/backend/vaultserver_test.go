@@ -51,7 +51,14 @@ func TestRealVault(t *testing.T) {
 			t.Error("the engine's key is not announced")
 		}
 		expectCode(t, engine, "otpauth://totp/?period=60&digits=8&secret="+seed)
-		_, err := must(team.Secrets(must(backend.ParseRef("team:apps/flat#totp=none")))).Code(t.Context())
+		expectFetch(t, team, "team:apps/flat#totp=none", "!secret_missing")
+
+		server.Write("sys/policies/acl/codes", map[string]any{"policy": `path "totp/code/*" { capabilities = ["read"] }`})
+		token := server.Write("auth/token/create", map[string]any{"policies": []string{"codes"}}).Auth.ClientToken
+		codesOnly := openTeam(t, backend.VaultConfig{Address: server.Address, TokenFile: writeFile(t, token)})
+		server.PutTOTP("plain", seed)
+		expectCode(t, must(codesOnly.Secrets(must(backend.ParseRef("team:a#totp=plain")))), seed)
+		_, err := must(codesOnly.Secrets(must(backend.ParseRef("team:a#totp=none")))).Code(t.Context())
 		expectFault(t, err, "secret_missing")
 	})
 

@@ -76,7 +76,7 @@ func unwrap(wrapped []byte, passphrase scrub.Secret) (masterKey, error) {
 	plain, err := age.Decrypt(bytes.NewReader(wrapped), identity)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
 		return masterKey{}, fault.New("wrong_passphrase", "the passphrase does not open the vault",
-			"type it again, or check the file that KEYUSHER_PASSPHRASE_FILE names")
+			"type it again, or check the file that KEYUSHER_PASSPHRASE_FILE names, in whose first line every space counts")
 	}
 	if err != nil {
 		return masterKey{}, errDamaged

@@ -52,7 +52,7 @@ func isProof(n *dom.Node) bool {
 
 func isChallenge(m marked) bool {
 	n := m.node
-	if m.hints.has(hintPassive) || n.Attr("data-size") == "invisible" || n.Attr("data-appearance") == "interaction-only" ||
+	if m.hints.has(hintPassive) || n.Is(dom.Concealed) || n.Attr("data-size") == "invisible" || n.Attr("data-appearance") == "interaction-only" ||
 		n.Attr("width") == "0" || n.Attr("height") == "0" {
 		return false
 	}

@@ -37,7 +37,9 @@ func isControl(n *dom.Node, m markup, in style) bool {
 	case "button", "link", "menuitem", "option", "tab", "radio":
 		return true
 	}
-	return n.Is(dom.Clickable) && in&inControl == 0 && n.Tag != "label" && m.alert(n) == nil && isSmall(n)
+	// A script may handle any element, and one in a closed menu shows no pointer.
+	handled := n.Is(dom.Clickable) || n.Ref != 0 && n.Has("tabindex") || m.hints.has(hintSignOut) && len(n.Children) == 1 && n.Children[0].IsText()
+	return handled && in&inControl == 0 && n.Tag != "label" && m.alert(n) == nil && isSmall(n)
 }
 
 // isSmall tells a clickable word or icon from a clickable region, such as a

@@ -108,6 +108,7 @@ func TestSignOut(t *testing.T) {
 		`<button x><i class="fa fa-sign-out"></i></button>`,
 		`<a x href=/out>Log out (mira)</a>`,
 		`<ul hidden><li x role=menuitem>Sign out</ul>` + text,
+		`<div hidden><div x class=menu-logout>Sign out</div></div>` + text,
 		`<a hidden href=/logout>Sign out</a><a x href=/logout>Sign out</a>`,
 		`<a x href=/logout>Sign out</a><h1>Change password</h1><input type=password>`,
 

@@ -28,6 +28,7 @@ func chromeFlags(home string, ports [lanes]int, pin string) []string {
 		"--no-default-browser-check",
 		"--disable-background-networking",
 		"--disable-component-update",
+		"--component-updater=url-source=about:blank", // some components are fetched all the same
 		"--disable-component-extensions-with-background-pages",
 		"--disable-default-apps",
 		"--disable-extensions",
@@ -41,6 +42,7 @@ func chromeFlags(home string, ports [lanes]int, pin string) []string {
 
 		"--disable-popup-blocking",
 		"--disable-back-forward-cache",
+		"--disable-auto-reload",
 		"--disable-background-timer-throttling",
 		"--disable-backgrounding-occluded-windows",
 		"--disable-renderer-backgrounding",

@@ -44,6 +44,7 @@ func init() {
 		fmt.Printf("%+v", must(New(Config{})).Probe(context.Background()))
 	}
 	roles["orphans"] = func() {
+		ReapOrphans()
 		stop := make(chan os.Signal, 1)
 		signal.Notify(stop, unix.SIGTERM)
 		var orphan int

@@ -43,11 +43,16 @@ func (t *tunnel) run() error {
 	if err != nil {
 		return err
 	}
+	standIn := t.mayStandIn()
+	mayYetFail := standIn || t.mustBeTLS.Load()
+	if !mayYetFail {
+		t.record(t, nil)
+	}
 	if t.accept() != nil {
 		return nil
 	}
 	browser := t.browser
-	if standIn := t.mayStandIn(); standIn || t.mustBeTLS.Load() {
+	if mayYetFail {
 		const handshakeRecord = 22
 		peeked := buffered(browser)
 		first, err := peeked.reader.Peek(1)
@@ -79,7 +84,6 @@ func (t *tunnel) connect() (site net.Conn, err error) {
 }
 
 func (t *tunnel) accept() error {
-	t.record(t, nil)
 	t.answered = true
 	return answerSOCKS(t.browser, socksGranted)
 }
@@ -92,7 +96,12 @@ func (t *tunnel) relay(browser, site net.Conn) error {
 			t.cut()
 		}
 	})
-	return pump(browser, site)
+	answer := buffered(site)
+	if _, err := answer.reader.Peek(1); err != nil {
+		return err
+	}
+	t.record(t, nil)
+	return pump(browser, answer)
 }
 
 // pump returns the error of a failed read, or nil after a failed write. io.Copy

@@ -193,6 +193,7 @@ func (u *upstream) forward(t *tunnel) error {
 			closeAll(response.Body)
 			return statusFault(response.StatusCode)
 		}
+		t.record(t, nil)
 		if response.Write(t.browser) != nil || response.Close {
 			return nil
 		}

@@ -19,7 +19,6 @@ func Main() {
 	if len(os.Args) == 2 && os.Args[0] == childName {
 		becomeBrowser(os.Args[1])
 	}
-	ReapOrphans()
 }
 
 // DisableCoreDumps keeps the worker's memory and environment out of files, and
@@ -30,7 +29,8 @@ func DisableCoreDumps() error {
 
 // ReapOrphans returns at once unless this is process 1. Then it runs the program
 // again as a child, and stays behind to pass on signals and reap: a wait for any
-// child in the worker itself would steal the results of os/exec. Main calls it.
+// child in the worker itself would steal the results of os/exec. Call it
+// before anything is read or opened.
 func ReapOrphans() {
 	if os.Getpid() != 1 {
 		return

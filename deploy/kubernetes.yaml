@@ -1,0 +1,113 @@
+# One worker behind a Service. docs/deploy.md says how to make its two Secrets
+# and what the nodes need.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: keyusher
+data:
+  config.toml: |
+    [listen]
+    address = ":8443"
+    cert_file = "/etc/keyusher/tls/tls.crt"
+    key_file = "/etc/keyusher/tls/tls.key"
+    metrics = ":9090"
+
+    [limits]
+    sessions = 16
+
+    [agents.assistant]
+    token_file = "/etc/keyusher/secrets/agent-token"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: keyusher
+spec:
+  selector: {app: keyusher}
+  ports:
+    - {name: api, port: 443, targetPort: api}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: keyusher
+spec:
+  serviceName: keyusher
+  replicas: 1
+  selector:
+    matchLabels: {app: keyusher}
+  template:
+    metadata:
+      labels: {app: keyusher}
+    spec:
+      # An unmasked /proc is allowed only with this.
+      hostUsers: false
+      automountServiceAccountToken: false
+      # Otherwise the Service would add variables that begin with KEYUSHER_.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 60
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: Localhost, localhostProfile: keyusher.json}
+      initContainers:
+        - name: seed-vault
+          image: keyusher:local
+          command:
+            - sh
+            - -c
+            - umask 077; mkdir -p /data/home; [ -e /data/home/vault.age ] || cat /secrets/vault.age > /data/home/vault.age
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: secrets, mountPath: /secrets, readOnly: true}
+      containers:
+        - name: worker
+          image: keyusher:local
+          env:
+            - {name: KEYUSHER_HOME, value: /data/home}
+            - {name: KEYUSHER_SOCKET, value: /tmp/worker.sock}
+            - {name: KEYUSHER_CONFIG, value: /etc/keyusher/config/config.toml}
+            - {name: KEYUSHER_PASSPHRASE_FILE, value: /etc/keyusher/secrets/passphrase}
+          ports:
+            - {name: api, containerPort: 8443}
+            - {name: metrics, containerPort: 9090}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            initialDelaySeconds: 15
+          resources:
+            requests: {cpu: "1", memory: 2Gi}
+            limits: {memory: 6Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            # Each browser gets mounts and a /proc of its own.
+            appArmorProfile: {type: Unconfined}
+            procMount: Unmasked
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+            - {name: config, mountPath: /etc/keyusher/config, readOnly: true}
+            - {name: secrets, mountPath: /etc/keyusher/secrets, readOnly: true}
+            - {name: tls, mountPath: /etc/keyusher/tls, readOnly: true}
+      volumes:
+        - {name: tmp, emptyDir: {medium: Memory}}
+        - {name: config, configMap: {name: keyusher}}
+        - {name: secrets, secret: {secretName: keyusher, defaultMode: 288}} # 0440
+        - {name: tls, secret: {secretName: keyusher-tls, defaultMode: 288}}
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 1Gi}

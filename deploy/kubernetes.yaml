@@ -59,7 +59,7 @@ spec:
           command:
             - sh
             - -c
-            - umask 077; mkdir -p /data/home; [ -e /data/home/vault.age ] || cat /secrets/vault.age > /data/home/vault.age
+            - umask 077; mkdir -p /data/home; [ -e /data/home/vault ] || cat /secrets/vault > /data/home/vault
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -2,7 +2,10 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,4 +81,37 @@ func BenchmarkSession(b *testing.B) {
 	b.ReportMetric(perSession(submitting), "form-cpu-ms")
 	b.ReportMetric(perSession(waited), "form-ms")
 	b.ReportMetric(memory/float64(b.N), "MiB")
+}
+
+// BenchmarkMeasure is what the limits cost each time that they look.
+func BenchmarkMeasure(b *testing.B) {
+	browser, _ := start(b, newLauncher(b, Config{}))
+	for b.Loop() {
+		browser.cell.measure()
+	}
+}
+
+// BenchmarkRequest sends requests over a kept connection, as a browser would.
+func BenchmarkRequest(b *testing.B) {
+	site := serve(b, say("page"))
+	p := newProxy(&network{resolver: noDNS(nil)})
+	var listeners [lanes]net.Listener
+	for lane := range listeners {
+		listeners[lane] = must(net.Listen("tcp", "127.0.0.1:0"))
+	}
+	p.serve(listeners)
+	defer p.close()
+	local := named(site, "localhost")
+	p.allow(origin.Set{local}, nil)
+	for name, via := range map[string]*url.URL{"direct": nil, "proxy": {Scheme: "socks5", Host: listeners[plainLane].Addr().String()}} {
+		b.Run(name, func(b *testing.B) {
+			client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(via)}}
+			defer client.CloseIdleConnections()
+			for b.Loop() {
+				response := must(client.Get(local.String()))
+				must(io.Copy(io.Discard, response.Body))
+				closeAll(response.Body)
+			}
+		})
+	}
 }

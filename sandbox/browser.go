@@ -8,8 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"keyusher/fault"
 	"keyusher/origin"
@@ -44,14 +44,12 @@ type Browser struct {
 	commands *os.File
 	uploads  atomic.Int64
 	inUse    atomic.Bool
-	watcher  sync.WaitGroup
 
 	life context.Context
-	end  context.CancelCauseFunc // the first cause is the one reported
+	end  context.CancelCauseFunc // a fault as the cause is what Err reports
 	done chan struct{}
+	exit error // set before done closes, if the browser ended by itself
 }
-
-var errDestroyed = errors.New("destroyed")
 
 // Start returns a browser on about:blank that can reach nothing until Allow.
 // It does not wait for Chrome to be ready, and ctx bounds only the start.
@@ -111,11 +109,16 @@ func (b *Browser) supervise(stderr *os.File) {
 	go func() { lastWords <- b.readStartupLog(stderr) }()
 	stop := context.AfterFunc(b.life, func() { _ = b.cell.cmd.Process.Kill() })
 	_ = b.cell.cmd.Wait()
-	stop()
+	// A browser that was already dying when Destroy was called still has its say.
+	state := b.cell.cmd.ProcessState
+	byItself := stop() || state != nil && state.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL
 	b.proxy.close()
 	closeAll(b.cell.files)
 	b.cell.release()
-	b.end(exitFault(b.cell.cmd.ProcessState, <-lastWords))
+	if log := <-lastWords; byItself {
+		b.exit = exitFault(state, log)
+	}
+	b.end(nil)
 	close(b.done)
 	closeAll(b.commands, stderr)
 }
@@ -148,7 +151,7 @@ func (b *Browser) Pipe() (io.ReadCloser, io.WriteCloser) { return b.replies, b.c
 // later call replaces the sets.
 func (b *Browser) Allow(approved, reach origin.Set) {
 	if !b.inUse.Swap(true) {
-		b.watcher.Go(b.enforceLimits)
+		go b.enforceLimits()
 	}
 	b.proxy.allow(approved, reach)
 }
@@ -165,20 +168,24 @@ func (b *Browser) Failure(o origin.Origin) error { return b.proxy.failure(o.Host
 // Done is closed when the browser has ended and nothing of it is left.
 func (b *Browser) Done() <-chan struct{} { return b.done }
 
-// Err returns why the browser ended. It is nil while the browser runs, and when
-// Destroy ended it.
+// Err returns why the browser ended, once Done is closed; the pipe closes a
+// moment before. It is nil when Destroy ended it.
 func (b *Browser) Err() error {
 	if cause, ok := errors.AsType[*fault.Error](context.Cause(b.life)); ok {
 		return cause
 	}
-	return nil
+	select {
+	case <-b.done:
+		return b.exit
+	default:
+		return nil
+	}
 }
 
 // Destroy returns when no process or file of the browser is left. It may be
 // called more than once.
 func (b *Browser) Destroy() {
-	b.end(errDestroyed)
+	b.end(nil)
 	<-b.done
-	b.watcher.Wait()
 	closeAll(b.replies)
 }

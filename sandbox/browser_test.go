@@ -133,5 +133,9 @@ func TestCrossSiteFramesGetTheirOwnProcess(t *testing.T) {
 	wantPage(t, page, site, "")
 	// Only a frame in another process is a target of its own.
 	must(page.await("iframe"))
-	wantScript(t, page, "popup", `open("about:blank") ? "popup" : "blocked"`)
+}
+
+func TestPagesGetADesktopBrowser(t *testing.T) {
+	_, page := start(t, newLauncher(t, Config{}))
+	wantScript(t, page, "1280 true true", `[innerWidth, matchMedia("(hover: hover)").matches, !!open("about:blank")].join(" ")`)
 }

@@ -13,6 +13,8 @@ func chromeFlags(home string, ports [lanes]int, pin string) []string {
 		"--remote-debugging-pipe",
 		"--user-data-dir=" + home + "/profile",
 		"--window-size=1280,800",
+		// The headless shell otherwise reports no mouse, and pages drop their hover menus.
+		"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 		"--site-per-process",
 
 		// Chrome sends WebSockets to the "socks" entry.

@@ -64,11 +64,12 @@ func secretParameter(name, value string) bool {
 	case lists&parameterHarmless != 0:
 		return false
 	case lists&parameterPassword != 0:
-		return len(value) > 3
+		return len(value) > 3 && value != "true" && value != "false"
 	case lists&parameterSecret != 0:
 		return len(value) >= 6
 	case lists&parameterSuspect != 0:
-		return len(value) >= 12 && randomLooking(value)
+		decoded, _ := commonEscapes.decode(value, false)
+		return len(decoded) >= 12 && randomLooking(decoded)
 	}
 	return false
 }

@@ -102,7 +102,7 @@ func (b *builder) children(n *dom.Node, parent *item) {
 }
 
 func (b *builder) words(n *dom.Node, parent *item) {
-	if n.Parent.Is(dom.Hidden) {
+	if n.Parent.Is(dom.Hidden) || n.Parent.Tag == "details" && !n.Parent.Has("open") {
 		return
 	}
 	if !b.text.open {

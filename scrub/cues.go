@@ -38,7 +38,7 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 		`*password | passwords | passwd | pwd | pw | pass | passphrase | passcode | *passwort | kennwort | mot de passe |
 		contrasena | senha | wachtwoord | haslo | losenord | парол* | 密码 | 密碼 | パスワード | 비밀번호`,
 		`id | ids | uuid | guid | identifier | name | names | label | title | description | hint | type | kind | scope | scopes |
-		commit | commits | sha | sha 1 | sha 256 | sha 512 | md 5 | hash | checksum | digest | fingerprint | thumbprint | etag |
+		commit | commits | sha | md | hash | checksum | digest | fingerprint | thumbprint | etag |
 		revision | rev | parent | tree | branch | tag | version | build | release | merged | pushed | order | invoice | ticket |
 		tracking | reference | ref | transaction | receipt | sku | serial | request | trace | job | file | path | owner | user |
 		username | email | expires | expiry | expiration | date | length | policy | strength | prefix | algorithm | endpoint |
@@ -47,7 +47,7 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 		project key | idempotency key | site key | sitekey | publishable | host key | ssh rsa | ssh ed 25519 | ecdsa sha 2 |
 		page token | next token | continuation token`,
 		`fix* | add | adds | added | update* | remove* | refactor* | bump* | merge* | revert* | rename* | improve* | handle* |
-		support* | use | implement* | allow* | rotate* | refresh the | test* | document* | feat | chore | forgot*`,
+		support* | use | implement* | allow* | rotate* | refresh the | test* | document* | feat | chore | forgot* | change* | reset`,
 		`is | was | are | value | no | nr | number | below | here | follows | now | ist | est | es | lautet`,
 		`your | new | ihr* | dein* | neu* | votre | nouveau | nouvelle | tu | su | nuevo | nueva | seu | sua | ваш* | 您的 | 你的 | 新`,
 		`generated | created | issued | regenerated | erstellt | generiert | genere* | cree* | generad* | cread* | создан* | 生成 | 创建 | 作成`,
@@ -69,13 +69,13 @@ const (
 
 // naming is what a label says of its value.
 type naming struct {
-	calling calling
-	cues    uint64
+	calling  calling
+	cues     uint64
+	explicit bool // the words surely are a label, and not just the text before the value
 }
 
 // readLabel judges the words that introduce a value: a field's name, a column's
-// header, a key in JSON. Explicit says that they surely are its label, and not
-// just the text before it.
+// header, a key in JSON.
 func readLabel(label string, explicit bool) naming {
 	const longestLabel, labelWords = 120, 4
 	vocabulary := cueWords()
@@ -94,6 +94,9 @@ func readLabel(label string, explicit bool) naming {
 		label = head
 	}
 	words := strings.Fields(label)
+	if explicit && len(words) > 1 && every(words[len(words)-1], isDigit) { // "Key 2", "SHA256"
+		words = words[:len(words)-1]
+	}
 	for len(words) > 1 && vocabulary.Match(words[len(words)-1])&cueFiller != 0 {
 		words, explicit = words[:len(words)-1], true
 	}
@@ -103,15 +106,15 @@ func readLabel(label string, explicit bool) naming {
 		vocabulary.Match(strings.Join(words[max(0, count-3):], " "))&^vocabulary.Match(strings.Join(words[max(0, count-3):max(0, count-1)], " "))
 	switch {
 	case cues&cueHarmless != 0, last&cueOrdinary != 0 && last&cueSecret == 0:
-		return naming{denied, cues}
+		return naming{denied, cues, explicit}
 	case cues&cueCredential == 0:
 		return naming{}
 	case !explicit && (count > labelWords || cues&cueChange != 0):
-		return naming{nearby, cues}
+		return naming{nearby, cues, explicit}
 	case last&cueCredential != 0:
-		return naming{named, cues}
+		return naming{named, cues, explicit}
 	}
-	return naming{announced, cues}
+	return naming{announced, cues, explicit}
 }
 
 // labelBefore returns the words that lead up to a position, and whether
@@ -130,9 +133,7 @@ func labelBefore(text string, at int) (label string, explicit bool) {
 
 // readSurroundings judges the sentences around a value.
 func readSurroundings(before, after string) calling {
-	const reachBack, reachOn = 240, 120
-	cues := cueWords().Match(before[max(0, len(before)-reachBack):])
-	later := cueWords().Match(after[:min(len(after), reachOn)])
+	cues, later := cueWords().Match(before), cueWords().Match(after)
 	if cues&cueCredential != 0 {
 		cues |= later & (cueCopy | cueOnce)
 	} else if later&cueCredential != 0 && later&cueAnnounces != 0 {

@@ -19,7 +19,7 @@ type escaping struct {
 	// read decodes the escape at the start of text, and returns its length or 0.
 	read func(out []byte, text string) ([]byte, int)
 	// telling, if set, says whether an escape shows that the family is in use.
-	telling func(text string) bool
+	telling func(text string, at int) bool
 }
 
 var (
@@ -63,10 +63,11 @@ func (e *escaping) within(text string, offset int, search func(decoded string) [
 	_, sources := e.decode(text, true)
 	for i := range hits {
 		h := &hits[i]
-		for h.end < len(decoded) && sources[h.end] == sources[h.end-1] {
-			h.end++
+		last, length := int(sources[h.end-1]), 0
+		if oneOf(text[last], e.starts) {
+			_, length = e.read(nil, text[last:])
 		}
-		h.start, h.end, h.marks = offset+int(sources[h.start]), offset+int(sources[h.end]), h.marks+`%\`
+		h.start, h.end, h.marks = offset+int(sources[h.start]), offset+last+max(length, 1), h.marks+`%\`
 	}
 	return hits
 }
@@ -80,7 +81,7 @@ func (e *escaping) next(text string, at int) int {
 			break
 		}
 		at += found
-		if e.telling != nil && !e.telling(text[at:]) {
+		if e.telling != nil && !e.telling(text, at) {
 			continue
 		}
 		if _, length := e.read(room[:0], text[at:]); length > 0 {
@@ -91,7 +92,7 @@ func (e *escaping) next(text string, at int) int {
 }
 
 // decode undoes one layer. If asked, it also returns where in text each
-// decoded byte came from, and then the text's length.
+// decoded byte came from.
 func (e *escaping) decode(text string, trace bool) (string, []int32) {
 	out := make([]byte, 0, len(text))
 	var sources []int32
@@ -114,9 +115,6 @@ func (e *escaping) decode(text string, trace bool) (string, []int32) {
 		}
 		at += length
 	}
-	if trace {
-		sources = append(sources, int32(len(text)))
-	}
 	return string(out), sources
 }
 
@@ -132,7 +130,30 @@ func hexAt(text string, at, count int) rune {
 	return rune(value)
 }
 
+// readCommon also reads an escape that a line break, or the edge of a cell, has split.
 func readCommon(out []byte, text string) ([]byte, int) {
+	const reach = 16
+	if decoded, length := readUnbroken(out, text); length > 0 && (text[0] != '&' || text[length-1] == ';') {
+		return decoded, length
+	}
+	var joined [reach]byte
+	var ends [reach]int
+	count := 0
+	for at := 0; at < min(len(text), 2*reach) && count < reach; at++ {
+		if !isSpace(text[at]) {
+			joined[count], ends[count] = text[at], at+1
+			count++
+		}
+	}
+	if ends[count-1] > count {
+		if decoded, length := readUnbroken(out, string(joined[:count])); length > 0 {
+			return decoded, ends[length-1]
+		}
+	}
+	return readUnbroken(out, text)
+}
+
+func readUnbroken(out []byte, text string) ([]byte, int) {
 	if len(text) < 2 {
 		return out, 0
 	}
@@ -211,7 +232,7 @@ func readEntity(out []byte, text string) ([]byte, int) {
 func readCSS(out []byte, text string) ([]byte, int) {
 	end := skip(text[:min(len(text), 7)], 1, isHex)
 	r := hexAt(text, 1, end-1)
-	if r < ' ' {
+	if r < ' ' && r != '\n' && r != '\r' {
 		return out, 0
 	}
 	if end < len(text) && text[end] == ' ' {
@@ -227,8 +248,12 @@ func readQuotedPrintable(out []byte, text string) ([]byte, int) {
 	return readByte(out, text, 1)
 }
 
-// tellsQuotedPrintable passes over the likes of "?page=42".
-func tellsQuotedPrintable(text string) bool {
+// tellsQuotedPrintable passes over the likes of "?page=42" and "a = b".
+func tellsQuotedPrintable(text string, at int) bool {
+	if at > 0 && at+1 < len(text) && !isSpace(text[at-1]) && isSpace(text[at+1]) {
+		return true
+	}
+	text = text[at:]
 	value := hexAt(text, 1, 2)
 	return value >= ' ' && (value >= 0xc0 || !isAlnum(byte(value)) && value < utf8.RuneSelf || len(text) > 3 && text[3] == '=')
 }

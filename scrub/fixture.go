@@ -24,7 +24,7 @@ func (s *Scrubber) Fixture(page *dom.Page) (Text, error) {
 			c.labelled[it.node] = true
 		}
 	}
-	c.links.addresses = true
+	c.links.addresses, c.attributes.unrelated = true, true
 	c.text.begin(new(string), nil)
 	root := c.copy(page.Root)
 	s.mu.Lock()

@@ -107,7 +107,9 @@ func cardAt(text string, start int) int {
 		}
 	}
 	goesOn := end < len(text) && (isAlnum(text[end]) || oneOf(text[end], "-.") && end+1 < len(text) && isAlnum(text[end+1]))
-	if goesOn || !cardNetwork(string(digits)) || !luhn(digits) {
+	// Unbroken, the numbers of the rarer networks are more often something else's.
+	rare := len(digits) == end-start && digits[0] != '4' && digits[0] != '5' && len(digits) != 15
+	if goesOn || rare || !cardNetwork(string(digits)) || !luhn(digits) {
 		return 0
 	}
 	return end

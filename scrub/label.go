@@ -88,7 +88,7 @@ func ExpandLabel(s string, label Label, value string) string {
 }
 
 // ranks orders the labels, for a stretch of text that two of them claim.
-var ranks = [...]Label{Password, Seed, Code, Typed, Session, Token, Card, Hidden, Username, Field}
+var ranks = [...]Label{Password, Seed, Code, Typed, Card, Session, Token, Hidden, Username, Field}
 
 func (l Label) outranks(other Label) bool {
 	return slices.Index(ranks[:], l) < slices.Index(ranks[:], other)

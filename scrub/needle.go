@@ -24,6 +24,8 @@ const (
 // needle is one spelling of a secret.
 type needle struct {
 	label Label
+	// serial counts up as values are learned from pages. It is 0 for the job's.
+	serial int
 	// head, body and tail are the folded value. The body runs from the first
 	// letter or digit to the last.
 	head, body, tail string
@@ -106,7 +108,7 @@ func (x *index) addWhole(n *needle) {
 	}
 	key := pack(n.symbols[len(n.symbols)-anchor:])
 	for _, known := range x.wholes[key] {
-		if *known == *n {
+		if known.label == n.label && known.head+known.body+known.tail == n.head+n.body+n.tail {
 			return
 		}
 	}
@@ -142,9 +144,12 @@ func commonplace(symbols string) bool {
 // addToken adds a value that the site made. Its fragments do not overlap:
 // tokens start predictably, and with overlapping ones an agent could extend a
 // known start letter by letter, watching for the label.
-func (x *index) addToken(label Label, value string) {
+func (x *index) addToken(label Label, value string, serial int) {
 	n := newNeedle(label, value, false)
-	n.word = len(n.symbols) < fragmentSymbols
+	if len(n.symbols) <= anchorSymbols {
+		return
+	}
+	n.serial, n.word = serial, len(n.symbols) < fragmentSymbols
 	x.addWhole(n)
 	x.addFragments(n, fragmentSymbols)
 }

@@ -169,10 +169,12 @@ func (s *scan) throughRadix(hits []hit, text string, start, end int, r *radix, d
 // inBytes scans the stretches of decoded bytes that read as text.
 func (s *scan) inBytes(data []byte, depth int) (hits []hit) {
 	s.work -= len(data) / 4
+	// Noise has short streaks. Even a short secret in long data has text around it.
+	enough := max(s.leastBytes(), min(len(data)/4, 14))
 	start, streak, readable := 0, 0, false
 	for at := 0; at <= len(data); at++ {
 		switch {
-		case at == len(data) || data[at] < ' ' && data[at] != 0 && !oneOf(data[at], "\t\r\n"):
+		case at == len(data) || data[at] < ' ' && data[at] != 0 && data[at]-'\t' > '\r'-'\t':
 			if readable {
 				for _, h := range s.layer(string(data[start:at]), nil, depth) {
 					h.start, h.end = h.start+start, h.end+start
@@ -186,11 +188,11 @@ func (s *scan) inBytes(data []byte, depth int) (hits []hit) {
 		default:
 			if _, size := utf8.DecodeRune(data[at:]); size > 1 {
 				streak, at = streak+size, at+size-1
-			} else {
+			} else if data[at] < 0xa0 || at == 0 || data[at-1] >= utf8.RuneSelf { // else a letter in Latin-1
 				streak = 0
 			}
 		}
-		readable = readable || streak >= s.leastBytes()
+		readable = readable || streak >= enough
 	}
 	return hits
 }

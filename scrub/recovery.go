@@ -1,64 +1,105 @@
 package scrub
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // recoveryReach is how far after its mention a list of codes may begin.
 const recoveryReach = 700
 
-// recoveryMentions are searched for as bytes, since a whole page is read for
-// them. Each leaves off its first letter, which may be a capital.
-var recoveryMentions = [...]string{
-	"ecovery", "ECOVERY", "ackup", "ACKUP", "ack-up", "cratch", "mergency", "ne-time", "ingle-use", "nemonic", "eed phrase",
-	"iederherstellung", "écupération", "de secours", "ecuperaci", "ecuperaç", "осстановлени", "езервны",
-	"恢复", "备用", "復原", "リカバリ", "バックアップ", "복구",
+// A mention is one of recoveryWords with one of codeWords close by.
+var (
+	recoveryWords = [...]string{
+		"recovery", "backup", "back-up", "scratch", "emergency", "one-time", "single-use", "mnemonic", "seed phrase",
+		"wiederherstellung", "récupération", "de secours", "recuperaci", "recuperaç", "осстановлени", "езервны",
+		"恢复", "备用", "復原", "リカバリ", "バックアップ", "복구",
+	}
+	codeWords = [...]string{"phrase", "mnemonic", "code", "códig", "key", "token", "password", "код", "码", "碼", "コード", "코드"}
+)
+
+// recoveryStarts holds the first four bytes of each of recoveryWords. Whole
+// pages are read for them, which dom.Vocabulary is too slow for.
+var recoveryStarts = sync.OnceValue(func() *sieve {
+	var starts sieve
+	for _, word := range &recoveryWords {
+		starts.add(caselessStart(word))
+	}
+	return &starts
+})
+
+func caselessStart(s string) uint64 {
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | 0x20202020
 }
 
-var codeWords = [...]string{"code", "códig", "key", "token", "password", "phrase", "mnemonic", "код", "码", "碼", "コード", "코드"}
-
-// recoveryCodes finds lists of one-time codes, and recovery phrases. They are
-// too short or too plain to tell by their look, so a mention must come first.
-func recoveryCodes(hits []hit, text string) []hit {
-	const mentionReach = 24
-	for _, mention := range &recoveryMentions {
-		for at, searched := 0, 0; ; {
-			found := strings.Index(text[at:], mention)
-			if found < 0 {
-				break
-			}
-			at += found + len(mention)
-			around := strings.ToLower(text[max(0, at-len(mention)-mentionReach):min(len(text), at+mentionReach)])
-			for _, word := range &codeWords {
-				if at >= searched && strings.Contains(around, word) {
-					hits, searched = codesAfter(hits, text, at)
-					if word == "phrase" || word == "mnemonic" {
-						hits = phraseAfter(hits, text, at)
-					}
+// mentionAt returns the word for what a mention at a position speaks of, or "".
+func mentionAt(text string, at int) string {
+	const reach = 24
+	for _, word := range &recoveryWords {
+		if end := at + len(word); end <= len(text) && strings.EqualFold(text[at:end], word) {
+			around := strings.ToLower(text[max(0, at-reach):min(len(text), end+reach)])
+			for _, code := range &codeWords {
+				if strings.Contains(around, code) {
+					return code
 				}
 			}
 		}
 	}
+	return ""
+}
+
+// recoveryCodes finds lists of one-time codes, and recovery phrases. They are
+// too short or too plain to tell by their look, so a mention must come first.
+func recoveryCodes(hits []hit, text string) []hit {
+	starts := recoveryStarts()
+	var from, until int // the text that the latest mentions speak for
+	var done int
+	phrase := false
+	search := func() {
+		if from = max(from, done); from >= until {
+			return
+		}
+		hits, done = codesIn(hits, text, from, until)
+		if phrase {
+			var end int
+			hits, end = phraseIn(hits, text, from, until)
+			done = max(done, end)
+		}
+	}
+	for at := 0; at+4 <= len(text); at++ {
+		if !starts.mayHave(caselessStart(text[at : at+4])) {
+			continue
+		}
+		if word := mentionAt(text, at); word != "" {
+			if at >= until {
+				search()
+				from, phrase = at, false
+			}
+			until, phrase = at+recoveryReach, phrase || word == "phrase" || word == "mnemonic"
+		}
+	}
+	search()
 	return hits
 }
 
 func isCodeByte(c byte) bool { return isAlnum(c) || c == '-' }
 
-// codesAfter finds codes of one length that follow each other closely, or a
-// single one right after its label. It returns how far they reach.
-func codesAfter(hits []hit, text string, from int) ([]hit, int) {
+// codesIn finds codes of one length that follow each other closely, or a
+// single one right after its label. It returns how far it read.
+func codesIn(hits []hit, text string, at, until int) ([]hit, int) {
 	const betweenCodes = 16 // room for a number, or for "Copy"
 	var list []hit
-	reached := from
 	flush := func() {
 		if len(list) == 0 {
 			return
 		}
 		label, explicit := labelBefore(text, list[0].start)
 		if said := readLabel(label, explicit).calling; said == named || said != denied && len(list) >= 2 {
-			hits, reached = append(hits, list...), list[len(list)-1].end
+			hits = append(hits, list...)
 		}
 		list = nil
 	}
-	for at := from; at < len(text) && (at < from+recoveryReach || len(list) > 0); at++ {
+	for ; at < len(text) && (at < until || len(list) > 0); at++ {
 		if len(list) > 0 && at-list[len(list)-1].end > betweenCodes {
 			flush()
 		}
@@ -72,7 +113,7 @@ func codesAfter(hits []hit, text string, from int) ([]hit, int) {
 		list = append(list, shownHit(Token, start, at))
 	}
 	flush()
-	return hits, reached
+	return hits, at
 }
 
 // codeEnd returns the end of a word, or of two short halves such as "1234 5678".
@@ -92,7 +133,7 @@ func codeLike(text string, start, end int) bool {
 		return false
 	}
 	t := textureOf(code)
-	return t.letters+t.digits >= 6 && (t.spelled*10 < t.letters*7 || t.letters == 0 || t.switches >= 2) && (t.digits > 0 || t.letters >= 8)
+	return t.letters+t.digits >= 6 && (t.spelled*10 < t.letters*7 || t.letters == 0 || t.switches >= 2) && (t.digits > 0 || t.letters >= 8 && !capitalised(code))
 }
 
 // resembles takes a code that happens to be pronounceable for one of its list.
@@ -102,14 +143,16 @@ func resembles(text string, list []hit, start, end int) bool {
 	}
 	first, code := text[list[0].start:list[0].end], text[start:end]
 	return len(first) == len(code) && strings.IndexByte(first, '-') == strings.IndexByte(code, '-') &&
-		(strings.Contains(code, "-") || some(code, isDigit))
+		(some(code, isDigit) || !capitalised(code) && some(code, isLower) == some(first, isLower))
 }
 
-// phraseAfter finds twelve or more bare words in a row, numbered or not.
-func phraseAfter(hits []hit, text string, from int) []hit {
+func capitalised(word string) bool { return isUpper(word[0]) && isLower(word[1]) }
+
+// phraseIn finds twelve or more bare words in a row, numbered or not. It returns how far it read.
+func phraseIn(hits []hit, text string, at, until int) ([]hit, int) {
 	const leastWords = 12
 	var start, end, count int
-	for at := from; at < len(text) && (at < from+recoveryReach || count > 0); {
+	for at < len(text) && (at < until || count > 0) {
 		at = skip(text, at, isSpace)
 		stop := skip(text, at, func(c byte) bool { return !isSpace(c) })
 		switch word := text[at:stop]; {
@@ -120,7 +163,7 @@ func phraseAfter(hits []hit, text string, from int) []hit {
 			end = stop
 		case len(word) <= 3 && every(strings.TrimRight(word, ".)"), isDigit):
 		case count >= leastWords:
-			return append(hits, shownHit(Token, start, end))
+			return append(hits, shownHit(Token, start, end)), at
 		default:
 			count = 0
 		}
@@ -129,5 +172,5 @@ func phraseAfter(hits []hit, text string, from int) []hit {
 	if count >= leastWords {
 		hits = append(hits, shownHit(Token, start, end))
 	}
-	return hits
+	return hits, at
 }

@@ -77,7 +77,8 @@ func (v *View) Render(o Options, previous *View) (Text, error) {
 	if err != nil {
 		return Text{}, err
 	}
-	entries := listEntries(nil, roots, -1, 0, o.All || o.Find != "" || o.Changes || len(roots) == 1 && roots[0].role == roleCombobox)
+	allOptions := o.All || o.Find != "" || o.Changes || o.Within != "" && roots[0].role == roleCombobox
+	entries := listEntries(nil, roots, -1, 0, allOptions)
 	s := sheet{view: v, page: 1, pages: 1}
 	if o.Controls {
 		keepControls(entries)

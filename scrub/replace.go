@@ -13,7 +13,8 @@ import (
 // settle turns hits into stretches to replace: in order, apart, and each
 // grown to the whole token around it.
 func settle(text string, seams []int, hits []hit) []hit {
-	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	hits = withoutProbes(text, hits)
+	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(a.start-b.start, b.end-a.end, a.serial-b.serial) })
 	hits = merge(text, hits)
 	for i := range hits {
 		floor, ceiling := 0, len(text)
@@ -26,6 +27,29 @@ func settle(text string, seams []int, hits []hit) []hit {
 		hits[i].widen(text, seams, floor, ceiling)
 	}
 	return merge(text, hits)
+}
+
+// withoutProbes drops each hit that starts or ends inside the hit of a secret
+// learned before it. An agent can plant a token made of the words before a
+// secret and a guess at its start, and watch whether the label grows over them.
+func withoutProbes(text string, hits []hit) []hit {
+	slices.SortFunc(hits, func(a, b hit) int { return a.serial - b.serial })
+	if len(hits) == 0 || hits[0].serial == hits[len(hits)-1].serial {
+		return hits
+	}
+	inside := make([]bool, len(text)+1)
+	kept, marked := hits[:0], 0
+	for _, h := range hits {
+		for ; marked < len(kept) && kept[marked].serial < h.serial; marked++ {
+			for at := kept[marked].start + 1; at < kept[marked].end && !kept[marked].label.private(); at++ {
+				inside[at] = true
+			}
+		}
+		if !inside[h.start] && !inside[h.end] {
+			kept = append(kept, h)
+		}
+	}
+	return kept
 }
 
 func merge(text string, hits []hit) []hit {

@@ -19,6 +19,7 @@ const (
 type hit struct {
 	start, end int
 	label      Label
+	serial     int // of its needle
 	// marks is the punctuation, beside letters and digits, of the token around the hit.
 	marks   string
 	whole   bool // it is the secret from end to end, not a fragment
@@ -83,7 +84,7 @@ func (s *scan) direct(text string, seams []int) (hits []hit) {
 	look := func(end int) {
 		key := register & fragmentMask
 		if n := s.fragments[key]; n != nil {
-			if open.needle == nil || open.last != count-1 || open.needle.label != n.label {
+			if open.needle == nil || open.last != count-1 || open.needle.label != n.label || open.needle.serial != n.serial {
 				hits = open.close(hits, text)
 				open = run{needle: n, first: count}
 			}
@@ -131,7 +132,7 @@ func (r run) close(hits []hit, text string) []hit {
 	if plainWord(text[start:r.end]) && elision(text[r.end:]) == 0 {
 		return hits
 	}
-	return append(hits, hit{start: start, end: r.end, label: r.needle.label, marks: r.needle.marks})
+	return append(hits, hit{start: start, end: r.end, label: r.needle.label, serial: r.needle.serial, marks: r.needle.marks})
 }
 
 // compare adds a hit for each of the needles whose last symbol ends at end.
@@ -198,7 +199,7 @@ func (n *needle) accept(hits []hit, text string, start, end int, seams []int) []
 	if n.word && !(wordEdge(text, start, seams) && wordEdge(text, end, seams)) {
 		return hits
 	}
-	h := hit{start: start, end: end, label: n.label, whole: true, word: n.word, fitted: n.word}
+	h := hit{start: start, end: end, label: n.label, serial: n.serial, whole: true, word: n.word, fitted: n.word}
 	if n.marks == base64Marks {
 		h.marks = base64Marks
 	}

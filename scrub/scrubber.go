@@ -32,13 +32,15 @@ type Scrubber struct {
 	known      []labelledSecret // the job's secrets and the site's shown ones
 	shown      map[uint64]struct{}
 	shownBytes int
+	serial     int // of the last value learned from a page
 	session    sessionStore
 	fields     map[int32]*labelledField // by ref
 }
 
 type labelledSecret struct {
-	label Label
-	value Secret
+	label  Label
+	value  Secret
+	serial int
 }
 
 // New returns a Scrubber that knows no secret yet. Approved says which origins
@@ -59,27 +61,32 @@ func (s *Scrubber) Add(label Label, value Secret) {
 	defer s.mu.Unlock()
 	same := func(k labelledSecret) bool { return k.label == label && k.value.Reveal() == value.Reveal() }
 	if fold(value.Reveal()).text != "" && !slices.ContainsFunc(s.known, same) {
-		s.known = append(s.known, labelledSecret{label, value})
-		s.index.add(label, value.Reveal())
+		s.keep(labelledSecret{label, value, 0})
 	}
 }
 
-func (x *index) add(label Label, value string) {
-	if label.learned() {
-		x.addToken(label, value)
+func (s *Scrubber) keep(secret labelledSecret) {
+	s.known = append(s.known, secret)
+	s.index.add(secret)
+}
+
+func (x *index) add(secret labelledSecret) {
+	if secret.label.learned() {
+		x.addToken(secret.label, secret.value.Reveal(), secret.serial)
 	} else {
-		x.addSecret(label, value)
+		x.addSecret(secret.label, secret.value.Reveal())
 	}
 }
 
 func (s *Scrubber) reindex() {
 	s.index = newIndex()
 	for _, k := range s.known {
-		s.index.add(k.label, k.value.Reveal())
+		s.index.add(k)
 	}
-	for key, part := range s.session.parts {
+	for _, key := range s.session.order {
+		part := s.session.parts[key]
 		if _, spared := s.session.spared[key]; !spared {
-			s.index.addToken(Session, part.value.Reveal())
+			s.index.addToken(Session, part.value.Reveal(), part.serial)
 		}
 	}
 }
@@ -95,26 +102,41 @@ func (s *Scrubber) remember(text string, hits []hit) {
 			continue
 		}
 		s.shown[key], s.shownBytes = struct{}{}, s.shownBytes+len(value)
-		s.known = append(s.known, labelledSecret{h.label, NewSecret(strings.Clone(value))})
-		s.index.addToken(h.label, value)
+		s.serial++
+		s.keep(labelledSecret{h.label, NewSecret(strings.Clone(value)), s.serial})
 	}
 }
 
 // Text scrubs page text that stands apart from a view, such as a title, a
 // dialog's message or an error. The result is one line.
-func (s *Scrubber) Text(raw string) Text { return s.line(raw, false) }
+func (s *Scrubber) Text(raw string) Text {
+	text, _ := s.line(raw, stream{})
+	return text
+}
+
+// TextFrom is Text for what a known origin wrote. If that is not approved, a
+// short password gets no label, and a long one is ErrGuess.
+func (s *Scrubber) TextFrom(from origin.Origin, raw string) (Text, error) {
+	text, guessed := s.line(raw, stream{untrusted: !s.approved(from)})
+	if guessed {
+		return Text{}, ErrGuess
+	}
+	return text, nil
+}
 
 // URL scrubs an address, with the credentials in its query, fragment and user part.
-func (s *Scrubber) URL(raw string) Text { return s.line(raw, true) }
+func (s *Scrubber) URL(raw string) Text {
+	text, _ := s.line(raw, stream{addresses: true})
+	return text
+}
 
-func (s *Scrubber) line(raw string, address bool) Text {
-	line := stream{addresses: address}
+func (s *Scrubber) line(raw string, line stream) (text Text, guessed bool) {
 	var scrubbed string
 	line.add(raw, &scrubbed, nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.scrubStreams(Label.Tag, &line)
-	return Text{clip(scrubbed, longestLine)}
+	guessed = s.scrubStreams(Label.Tag, &line)
+	return Text{clip(scrubbed, longestLine)}, guessed
 }
 
 // Sprintf puts our own words around scrubbed text. Each argument is a string to

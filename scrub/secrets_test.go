@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"keyusher/dom"
+	"keyusher/origin"
 )
 
 func wantHidden(t *testing.T, s *Scrubber, name, shown, markup string) {
@@ -187,7 +188,7 @@ func TestGuesses(t *testing.T) {
 	framed := pageAt(t, site, "<iframe></iframe>")
 	for n := range framed.Root.All() {
 		if n.Tag == "iframe" {
-			n.Embed(pageAt(t, "https://other.example/", into("<p>%s")(testPassword)))
+			n.Append(pageAt(t, "https://other.example/", into("<p>%s")(testPassword)).Root)
 			break
 		}
 	}
@@ -203,6 +204,9 @@ func TestShortPasswordIsLabelledOnApprovedOriginsOnly(t *testing.T) {
 		t.Fatalf("a short password counted as a guess: %v", err)
 	}
 	wantSame(t, body(t, v, Options{}), "- text: rose tulip")
+	if said, err := s.TextFrom(origin.Of("https://other.example"), "tulip"); err != nil || said.String() != "tulip" {
+		t.Errorf("a dialog of another origin: %v, %v", said, err)
+	}
 	wantSame(t, body(t, viewOf(t, s, "<p>rose tulip"), Options{}), "- text: rose "+Password.Tag())
 }
 
@@ -278,8 +282,8 @@ func TestPropertyStackedEncodingsNeverLeak(t *testing.T) {
 			t.Fatalf("not found in %q", shown)
 		}
 		out := allFormats(t, viewOf(t, s, rapid.SampledFrom(placements).Draw(t, "place").encode(shown)))
-		// What is left may be the harmless prefix, but never the whole.
-		if !strings.Contains(out, Password.Tag()) || leak(password, out) != "" || s.Carries(out) {
+		// A name past the limit is dropped, and so has no label.
+		if !strings.Contains(out, Password.Tag()) && len(shown) < rawNameLimit-8 || leak(password, out) != "" || s.Carries(out) {
 			t.Fatalf("%q shows in:\n%s", shown, out)
 		}
 	})

@@ -20,7 +20,8 @@ const (
 
 // sessionPart is a token-like part of a cookie or storage value.
 type sessionPart struct {
-	value Secret
+	value  Secret
+	serial int
 	// identifier says that it may be the site's name for something, such as a workspace.
 	identifier bool
 }
@@ -81,7 +82,8 @@ func (s *Scrubber) addSessionPart(value string, credential bool) {
 	key := store.key(value)
 	part := store.parts[key]
 	if part == nil {
-		part = &sessionPart{NewSecret(strings.Clone(value)), identifierShaped(value)}
+		s.serial++
+		part = &sessionPart{NewSecret(strings.Clone(value)), s.serial, identifierShaped(value)}
 		store.parts[key], store.order, store.bytes = part, append(store.order, key), store.bytes+len(value)
 	} else if !credential {
 		return
@@ -91,7 +93,7 @@ func (s *Scrubber) addSessionPart(value string, credential bool) {
 		delete(store.spared, key)
 	}
 	if _, spared := store.spared[key]; !spared {
-		s.index.addToken(Session, value)
+		s.index.addToken(Session, value, part.serial)
 	}
 }
 
@@ -184,10 +186,10 @@ func tokenParts(name, value string, depth int, found func(part string, credentia
 		if !credential && (len(part) < leastPart || lists&storedOrdinary != 0 && key != name) {
 			continue
 		}
-		if strings.HasPrefix(part, "//") || strings.HasPrefix(value[at:], `":`) && !randomLooking(part) || isFileName(part) {
+		if start > 0 && strings.HasPrefix(value[start-1:], "://") || strings.HasPrefix(value[at:], `":`) && !randomLooking(part) || isFileName(part) {
 			continue
 		}
-		if randomLooking(part) || every(part, isDigit) && len(part) >= leastToken || credential && len(part) >= leastPart && !textureOf(part).wordy() {
+		if randomLooking(part) || part == value && unbroken(part) || every(part, isDigit) && len(part) >= leastToken || credential && len(part) >= leastPart && !textureOf(part).wordy() {
 			found(part, credential || knownFormat(part))
 		}
 		// A signed value is a payload and a signature, which a site may show apart.

@@ -25,6 +25,8 @@ type showing struct {
 	setting func(start, end int) setting
 	// addresses says that the text is a list of link targets, with no prose.
 	addresses bool
+	// unrelated says that no line of the text speaks of another.
+	unrelated bool
 	hits      []hit
 }
 
@@ -71,7 +73,7 @@ func isTokenByte(c byte) bool {
 // word looks at a stretch between white space.
 func (s *showing) word(start, end int) {
 	word := s.text[start:end]
-	isAddress := s.addresses || strings.Contains(word, "://") || word[0] == '/' && strings.Count(word, "/") > 1 ||
+	isAddress := s.addresses || strings.Contains(word, "://") || isPath(word) ||
 		strings.Contains(word, "?") && strings.Contains(word, "=")
 	if isAddress {
 		for _, h := range addressSecrets(word, 0) {
@@ -97,6 +99,12 @@ func (s *showing) word(start, end int) {
 			s.add(Token, from, to)
 		}
 	}
+}
+
+// isPath tells a path from base64 that happens to start with a slash.
+func isPath(word string) bool {
+	end := skip(word, 1, isLower)
+	return word[0] == '/' && end > 3 && end < len(word) && word[end] == '/'
 }
 
 // trim drops a sentence's full stop, and the words of neighbouring elements
@@ -130,21 +138,46 @@ func (s *showing) password(start, end int) bool {
 		start = name + 1
 	}
 	word := strings.TrimRight(strings.TrimLeft(s.text[start:end], `"'`), `"'.,;`)
-	if len(word) < leastPassword || isFileName(word) || isDate(word) || !some(word, isDigit) && textureOf(word).wordy() {
+	if !passwordLike(word) {
 		return false
 	}
 	start += strings.Index(s.text[start:end], word)
+	// Under a label, a login page puts its next label or a hint; after a colon, a value.
 	said := s.labelled(start, start+len(word))
-	if said.calling != named || said.cues&cuePassword == 0 || !every(word, func(c byte) bool { return c < 0x7f }) && !some(word, isDigit) {
+	if said.calling != named || said.cues&cuePassword == 0 ||
+		!said.explicit && (len(word) < leastNamed || !some(word, isDigit) || textureOf(word).switches == 0) {
 		return false
 	}
 	s.add(Token, start, start+len(word))
 	return true
 }
 
+func passwordLike(word string) bool {
+	if len(word) < leastPassword || isFileName(word) || isDate(word) || oneOf(word[0], "([{<") {
+		return false
+	}
+	t := textureOf(word)
+	if t.letters+t.digits < len(word)/2 { // a sentence in a script without spaces
+		return false
+	}
+	return t.digits > 0 && t.letters > 0 || t.switches >= 3 && !t.wordy() || some(word[1:len(word)-1], func(c byte) bool { return oneOf(c, "!#$%^&*") })
+}
+
+// context returns the text on each side of a stretch that may speak of it.
+func (s *showing) context(start, end int) (before, after string) {
+	const reachBack, reachOn = 240, 120
+	before, after = s.text[max(0, start-reachBack):start], s.text[end:min(len(s.text), end+reachOn)]
+	if s.unrelated {
+		after, _, _ = strings.Cut(after, "\n")
+		before = before[strings.LastIndexByte(before, '\n')+1:]
+	}
+	return before, after
+}
+
 // labelled returns what the nearest label says of a stretch of text.
 func (s *showing) labelled(start, end int) naming {
-	label, explicit := labelBefore(s.text, start)
+	before, _ := s.context(start, end)
+	label, explicit := labelBefore(before, len(before))
 	said := readLabel(label, explicit)
 	// The line above may be a sentence, or another value, that only ends like a label.
 	if said.calling == denied && !explicit && start > 0 && s.text[start-1] == '\n' && (isLower(label[0]) || strings.Count(label, " ") > 2) {
@@ -167,12 +200,14 @@ func (s *showing) isCalled(start, end int) bool {
 		return false
 	}
 	random := len(token) >= leastToken && (randomLooking(token) || hashShaped(token))
-	if t := textureOf(token); !random && (t.wordy() || t.switches < 2 && (t.digits < 4 || t.gibberish < 4)) {
-		return false
+	if !random && !unbroken(token) {
+		if t := textureOf(token); t.wordy() || t.switches < 2 && (t.digits < 4 || t.gibberish < 4) {
+			return false
+		}
 	}
 	said := s.labelled(start, end)
 	if !random {
-		return said.calling == named && said.cues&(cueSecret|cuePassword) != 0
+		return said.calling == named && said.cues&(cueSecret|cuePassword) != 0 && (said.explicit || some(token, isDigit))
 	}
 	if said.calling == denied {
 		return false
@@ -202,7 +237,7 @@ func (s *showing) continues(start int) bool {
 }
 
 func (s *showing) surroundings(start, end int, around setting) calling {
-	called := readSurroundings(s.text[:start], s.text[end:])
+	called := readSurroundings(s.context(start, end))
 	if marked := readLabel(around.markup, true); marked.calling >= announced && marked.cues&(cueSecret|cuePassword) != 0 && around.alone {
 		return announced
 	}
@@ -245,7 +280,7 @@ func (s *showing) grouped(start, wordEnd int) int {
 	if gibberish*2 < groups {
 		return 0
 	}
-	if said := s.labelled(start, end).calling; said == denied || said == uncalled && readSurroundings(text[:start], text[end:]) == uncalled {
+	if said := s.labelled(start, end).calling; said == denied || said == uncalled && readSurroundings(s.context(start, end)) == uncalled {
 		return 0
 	}
 	s.add(Token, start, end)

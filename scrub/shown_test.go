@@ -190,6 +190,27 @@ func TestKnownStartOfATokenCannotBeExtended(t *testing.T) {
 	}
 }
 
+func TestPlantedTokenCannotProbeASecret(t *testing.T) {
+	for _, secret := range []string{testPassword, testCookie, "ghp_" + someKey} {
+		after := func(format, guess string) string {
+			s := loggedIn()
+			s.URL("/?token=" + fmt.Sprintf(format, guess))
+			return body(t, viewOf(t, s, into("<p>The stored entry: %s until further notice")(secret)), Options{})
+		}
+		for length := 1; length < 10; length++ {
+			for format, right := range map[string]string{"stored-entry-%s": secret[:length], "%s-until-further": secret[len(secret)-length:]} {
+				wrong := strings.Map(func(r rune) rune {
+					if isAlnum(byte(r)) {
+						return 'z'
+					}
+					return r
+				}, right)
+				wantSame(t, after(format, right), after(format, wrong))
+			}
+		}
+	}
+}
+
 func randomToken(random *rand.Rand, alphabet string, length int) string {
 	token := make([]byte, length)
 	for i := range token {

@@ -15,6 +15,7 @@ type stream struct {
 	pieces    []piece
 	seams     []int
 	addresses bool // the pieces are link targets
+	unrelated bool // no piece speaks of another
 	open      bool // the last piece may go on
 	gap       bool // white space is due before more text
 	// untrusted marks the pieces that are added now.
@@ -121,7 +122,7 @@ func (s *Scrubber) scrubStreams(tag func(Label) string, streams ...*stream) (gue
 	// What one stream reveals to be a secret is a secret in all of them.
 	for _, st := range streams {
 		st.text, st.raw = string(st.raw), nil
-		st.hits = (&showing{text: st.text, seams: st.seams, addresses: st.addresses, setting: st.setting}).find()
+		st.hits = (&showing{text: st.text, seams: st.seams, addresses: st.addresses, unrelated: st.unrelated, setting: st.setting}).find()
 		s.remember(st.text, st.hits)
 	}
 	for _, st := range streams {

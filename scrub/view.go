@@ -27,7 +27,7 @@ type View struct {
 func (s *Scrubber) View(page *dom.Page) (*View, error) {
 	v := &View{root: &item{node: page.Root}}
 	b := builder{page: page, approved: s.approved, labelled: map[*dom.Node]*item{}}
-	b.links.addresses, b.text.describe = true, b.describe
+	b.links.addresses, b.names.unrelated, b.text.describe = true, true, b.describe
 	top := page.Root.Document
 	if top == nil {
 		top = &dom.Document{}
@@ -76,7 +76,7 @@ func (v *View) Contains(text string) bool { return strings.Contains(v.squeezed()
 
 func squeeze(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
+		if unicode.IsSpace(r) || unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
 			return -1
 		}
 		return unicode.ToLower(straighten(r))

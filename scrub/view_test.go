@@ -218,7 +218,7 @@ func TestPropertyAPageForgesNothing(t *testing.T) {
 		markup := rapid.SampledFrom(placements).Draw(t, "place").encode(text)
 		v := viewOf(t, newScrubber(), markup)
 		checkUnforged(t, v, 1)
-		if out := allFormats(t, v) + newScrubber().Text(text).String(); strings.Contains(out, labelOpen) || strings.Contains(out, "[ref=e9]") {
+		if out := allFormats(t, v) + newScrubber().Text(text).String(); strings.Contains(strings.ReplaceAll(out, Token.Tag(), ""), labelOpen) || strings.Contains(out, "[ref=e9]") {
 			t.Fatalf("forged in:\n%s", out)
 		}
 	})

@@ -18,34 +18,51 @@ var followers = [26]string{
 
 const longestWord = 20
 
-// wordlike reports whether letters could be a word of a human language: in one
-// case or capitalised, and possible to say. Other scripts are taken on trust.
-func wordlike(word string) bool {
-	var letters, vowels, consonants, capitals int
+// stumbles counts the places where letters are hard to say. Letters of other
+// scripts are taken on trust.
+func stumbles(word string) (count int) {
+	consonants := 0
 	var previous byte
-	for i, r := range word {
-		if !unicode.IsLetter(r) {
-			return false
-		}
-		letters++
-		if i > 0 && unicode.IsUpper(r) {
-			capitals++
-		}
-		c := byte(r) | 0x20
-		if r >= utf8.RuneSelf || oneOf(c, "aeiouy") {
+	for i := range len(word) {
+		c := word[i] | 0x20
+		if !isLetter(word[i]) || vowels>>(c-'a')&1 != 0 {
 			if previous == 'q' && c != 'u' {
-				return false
+				count++
 			}
-			vowels, consonants, previous = vowels+1, 0, 0
+			consonants, previous = 0, 0
 			continue
 		}
 		if consonants++; consonants > 4 || previous != 0 && !oneOf(c, followers[previous-'a']) {
-			return false
+			count++
 		}
 		previous = c
 	}
-	oneCase := capitals == 0 || capitals == letters-1 && !isLower(word[0])
-	return oneCase && letters > 0 && letters <= longestWord && vowels*6 >= letters
+	if consonants == len(word) {
+		count++
+	}
+	return count
+}
+
+const vowels = 1<<('a'-'a') | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a') | uint32(1)<<('y'-'a')
+
+// sayable allows a long word a stumble or two, where a compound's parts meet.
+func sayable(word string) bool {
+	return len(word) <= 2*longestWord && stumbles(word)*9 <= min(len(word), longestWord)
+}
+
+// wordlike reports whether letters could be a word of a human language: in one
+// case or capitalised, and possible to say.
+func wordlike(word string) bool {
+	letters, capitals := 0, 0
+	for i, r := range word {
+		if letters++; !unicode.IsLetter(r) || letters > longestWord {
+			return false
+		}
+		if i > 0 && unicode.IsUpper(r) {
+			capitals++
+		}
+	}
+	return letters > 0 && (capitals == 0 || capitals == letters-1 && !isLower(word[0])) && stumbles(word) == 0
 }
 
 // parts yields the numbers and words of an identifier, split at camel case,
@@ -91,7 +108,7 @@ func textureOf(s string) (t texture) {
 			continue
 		}
 		t.letters += len(part)
-		if len(part) >= 3 && wordlike(part) {
+		if len(part) >= 3 && sayable(part) {
 			t.spelled += len(part)
 		} else {
 			t.gibberish = max(t.gibberish, len(part))
@@ -108,11 +125,18 @@ func (t texture) wordy() bool {
 // randomLooking reports whether a string reads as drawn by a machine, and not
 // as a name, a date or a serial number.
 func randomLooking(s string) bool {
-	t := textureOf(s)
+	const enough = 256
+	t := textureOf(s[:min(len(s), enough)])
 	if t.letters == 0 || isDate(s) {
 		return false
 	}
 	return hashShaped(s) || !t.wordy() && (t.switches >= 3 || t.gibberish >= 8)
+}
+
+// unbroken reports whether a string is too long a run of letters and digits to
+// be anything but a token, where a token is expected.
+func unbroken(s string) bool {
+	return len(s) > longestWord && every(s, isAlnum) && (!some(s, isUpper) || !some(s, isLower))
 }
 
 // hashShaped reports whether s looks like a commit hash, a checksum or a UUID.

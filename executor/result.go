@@ -41,6 +41,9 @@ type Verdict struct {
 	Fix string
 	// Screen is the page at the end. It is empty if none could be read.
 	Screen Screen
+
+	// said is Said before it is scrubbed, which waits for the session's cookies.
+	said string
 }
 
 // Screen is what an agent is shown after a call.
@@ -64,5 +67,5 @@ type Tab struct {
 // on the live page.
 type Capture struct {
 	HTML     scrub.Text
-	Decision string
+	Decision string // the kind of the best form that signs in, or ""
 }

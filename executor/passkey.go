@@ -1,0 +1,152 @@
+package executor
+
+import (
+	"context"
+	"encoding/base64"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/webauthn"
+
+	"keyusher/formdetect"
+	"keyusher/scrub"
+)
+
+// authenticator is Chrome's virtual one. It exists only while a login may need
+// the vault's passkey, or while the owner enrols one.
+type authenticator struct {
+	via      *endpoint
+	asserted bool
+	created  *webauthn.Credential
+}
+
+func (s *Session) addAuthenticator(ctx context.Context, via *endpoint) (webauthn.AuthenticatorID, error) {
+	s.dropAuthenticator()
+	s.update(func() { s.keys = authenticator{via: via} })
+	send(via, webauthn.Enable, webauthn.EnableParams{})
+	added, err := call(ctx, via, webauthn.AddVirtualAuthenticator, webauthn.AddVirtualAuthenticatorParams{
+		Options: &webauthn.VirtualAuthenticatorOptions{
+			Protocol: "ctap2", Transport: "internal",
+			HasResidentKey: true, HasUserVerification: true, IsUserVerified: true, AutomaticPresenceSimulation: true,
+		},
+	})
+	return added.AuthenticatorID, err
+}
+
+func (s *Session) dropAuthenticator() { s.update(s.disableAuthenticator) }
+
+func (s *Session) disableAuthenticator() {
+	if s.keys.via != nil {
+		send(s.keys.via, webauthn.Disable, cdp.Empty{})
+		s.keys.via = nil
+	}
+}
+
+func (s *Session) passkeyAsserted() {
+	s.keys.asserted = true
+	s.changes++
+}
+
+func (s *Session) passkeyCreated(_ *attachment, e *webauthn.EventCredentialAdded) {
+	s.keys.created = e.Credential
+}
+
+func (l *login) passkeyUsed() bool { return locked(l.browser, func() bool { return l.keys.asserted }) }
+
+// lastSignCount keeps the counter rising, as sites demand, though none is stored.
+var lastSignCount atomic.Int64
+
+func nextSignCount() int64 {
+	const epoch = 1_700_000_000 // leaves a 31-bit count of seconds decades of room
+	lastSignCount.Store(max(lastSignCount.Load(), time.Now().Unix()-epoch))
+	return lastSignCount.Add(2)
+}
+
+// passkeyFor returns the vault's passkey if the page is its relying party's.
+func (l *login) passkeyFor(r *reading) *Passkey {
+	at := r.top().origin
+	if l.credential == nil || l.credential.Passkey == nil || !l.mayFill(at) {
+		return nil
+	}
+	if party := l.credential.Passkey.RelyingParty; at.Host() != party && !strings.HasSuffix(at.Host(), "."+party) {
+		return nil
+	}
+	return l.credential.Passkey
+}
+
+// offerPasskey puts the passkey into the tab, where the page may ask for it as
+// a first or a second factor.
+func (l *login) offerPasskey(ctx context.Context, r *reading) error {
+	key := l.passkeyFor(r)
+	if key == nil || locked(l.browser, func() bool { return l.keys.via == r.tab.via }) {
+		return nil
+	}
+	encoded, err := l.release(passkeyLabel, key.PrivateKey, r.top().origin)
+	if err != nil {
+		return err
+	}
+	l.noteFill(r.top().origin)
+	private, _ := base64.StdEncoding.DecodeString(encoded) // Chrome refuses a damaged key
+	id, err := l.addAuthenticator(ctx, r.tab.via)
+	if err != nil {
+		return err
+	}
+	_, err = call(ctx, r.tab.via, webauthn.AddCredential, webauthn.AddCredentialParams{
+		AuthenticatorID: id,
+		Credential: &webauthn.Credential{
+			CredentialID: key.ID, RpID: key.RelyingParty, PrivateKey: private, UserHandle: key.UserHandle,
+			IsResidentCredential: len(key.UserHandle) > 0, SignCount: float64(nextSignCount()),
+		},
+	})
+	return err
+}
+
+const passkeyLabel scrub.Label = "passkey"
+
+// passkeyStep applies to a page that offers to sign in with the vault's passkey.
+func (l *login) passkeyStep(ctx context.Context, r *reading) (move, bool) {
+	if l.passkeyUsed() {
+		// The site has its answer. Nothing that follows may make a new passkey.
+		l.dropAuthenticator()
+		if r.form != nil && l.last != nil && l.last.doc == r.top() && !l.passwordSent {
+			return l.once("password after all", quietPeriod, func(context.Context) error { return nil })
+		}
+		return move{}, false
+	}
+	control := r.signs.UsePasskey
+	if control == nil || !l.mayFill(r.top().origin) {
+		return move{}, false
+	}
+	if _, err := l.secrets(ctx); err != nil || l.passkeyFor(r) == nil {
+		return move{}, false
+	}
+	m, untried := l.clickOnce(r, control, atOnce)
+	if !untried {
+		return l.once("passkey unasked", quietPeriod, func(context.Context) error { return nil })
+	}
+	click := m.act
+	m.act = func(ctx context.Context) error {
+		if err := l.offerPasskey(ctx, r); err != nil {
+			return err
+		}
+		form := &formdetect.Form{Fields: []formdetect.Field{{Node: control}}}
+		if r.form != nil && !l.passwordSent {
+			// A passkey that the site cannot discover is looked up by the username.
+			if name := r.form.Field(formdetect.RoleUsername); name != nil && !l.credential.Username.Empty() {
+				if err := l.fill(ctx, r, entry{name, scrub.Username, l.credential.Username}); err != nil {
+					return err
+				}
+			}
+		}
+		sub := l.newSubmission(r, form, nil)
+		if err := click(ctx); err != nil {
+			return err
+		}
+		sub.sent = locked(l.browser, func() *traffic { return l.traffic })
+		l.last = sub
+		return nil
+	}
+	return m, true
+}

@@ -1,0 +1,84 @@
+package executor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/storage"
+
+	"keyusher/scrub"
+)
+
+func (s *Session) cookies(ctx context.Context) ([]*network.Cookie, error) {
+	jar, err := call(ctx, s.root, storage.GetCookies, storage.GetCookiesParams{})
+	return jar.Cookies, err
+}
+
+// absorb gives the scrubber the credentials that a snapshot and the requests
+// before it have shown. Each is reported once, so every snapshot must come here.
+func (s *Session) absorb(snap *snapshot) {
+	var bearers []scrub.Secret
+	s.update(func() { bearers, s.bearers = s.bearers, nil })
+	s.scrubber.AddSession(append(bearers, snap.stored...))
+	// Another password field's value stays hidden when the page reveals it.
+	const leastMasked = 8
+	for _, value := range snap.masked {
+		if len(value.Reveal()) >= leastMasked {
+			s.scrubber.Add(scrub.Hidden, value)
+		}
+	}
+	if s.login != nil {
+		s.login.sawStored(snap.stored)
+	}
+}
+
+// learnCookies runs after a capture, so that it has every cookie the page could show.
+func (s *Session) learnCookies(ctx context.Context) error {
+	jar, err := s.cookies(ctx)
+	values := make([]scrub.Secret, len(jar))
+	for i, cookie := range jar {
+		values[i] = scrub.NewSecret(cookie.Value)
+	}
+	s.scrubber.AddSession(values)
+	return err
+}
+
+// view scrubs a snapshot. Whatever the agent learns of a page, it learns from here.
+func (s *Session) view(ctx context.Context, snap *snapshot) (*scrub.View, error) {
+	if err := s.learnCookies(ctx); err != nil {
+		return nil, err
+	}
+	for _, value := range snap.typed {
+		if s.scrubber.Guessed(value.Reveal()) {
+			return nil, s.endForGuess()
+		}
+	}
+	view, err := s.scrubber.View(snap.page)
+	if errors.Is(err, scrub.ErrGuess) {
+		return nil, s.endForGuess()
+	}
+	return view, err
+}
+
+func (s *Session) screen(ctx context.Context, snap *snapshot, show scrub.Options, listTabs bool) (Screen, error) {
+	view, err := s.view(ctx, snap)
+	if err != nil {
+		return Screen{}, err
+	}
+	screen := Screen{URL: view.URL(), Title: view.Title()}
+	if screen.View, err = view.Render(show, s.shown); err != nil {
+		return Screen{}, err
+	}
+	s.shown = view
+	s.saveDownloads()
+	if screen.Notes, err = s.takeNotes(); err != nil {
+		return Screen{}, err
+	}
+	if listTabs || locked(s.browser, func() bool { return len(s.tabs) > 1 }) {
+		if screen.Tabs, err = s.listTabs(ctx); err != nil {
+			return Screen{}, err
+		}
+	}
+	return screen, nil
+}

@@ -1,0 +1,91 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+
+	"keyusher/signs"
+)
+
+const (
+	// stillness is how long a scripted page must keep still to count as drawn.
+	stillness = 40 * time.Millisecond
+	// restlessness is how long a page that never keeps still is waited for.
+	restlessness = time.Second
+	// answerPatience bounds the wait for the answer to an action's own request.
+	answerPatience = 10 * time.Second
+	// interimPatience bounds the wait on a page that says it is loading.
+	interimPatience = 2500 * time.Millisecond
+)
+
+// look captures the current tab once it has a document.
+func (s *Session) look(ctx context.Context, options captureOptions) (*snapshot, error) {
+	for {
+		if !s.until(ctx, forever, func() bool { return !s.current().top.moving() }) {
+			return nil, stopped(ctx)
+		}
+		seen := locked(s.browser, func() uint64 { return s.changes })
+		snap, err := s.capture(ctx, options)
+		if !errors.Is(err, errMoved) {
+			return snap, err
+		}
+		s.changedSince(ctx, seen, 100*time.Millisecond)
+	}
+}
+
+// settle waits until the page has answered what was sent, and captures it. A
+// page with no script is done as soon as it is parsed.
+func (s *Session) settle(ctx context.Context, sent *traffic, options captureOptions) (*snapshot, error) {
+	var doc *document
+	var arrived time.Time
+	for {
+		s.until(ctx, answerPatience-time.Since(sent.since), func() bool { return !s.unanswered(sent) && !s.files.downloading() })
+		if !s.until(ctx, forever, func() bool { s.followPopup(sent.since); return !s.current().top.moving() }) {
+			return nil, stopped(ctx)
+		}
+		if now := locked(s.browser, func() *document { return s.current().top.doc }); now != doc {
+			doc, arrived = now, time.Now()
+		}
+		s.until(ctx, forever, func() bool { return s.building(s.current(), sent.since) <= time.Since(arrived) })
+		snap, err := s.look(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		if snap.top() == doc && s.drawn(ctx, snap, arrived) {
+			return snap, nil
+		}
+	}
+}
+
+// drawn reports whether a snapshot is the page's answer, or as much of it as is
+// worth waiting for.
+func (s *Session) drawn(ctx context.Context, snap *snapshot, arrived time.Time) bool {
+	if locked(s.browser, snap.tab.top.moving) {
+		return time.Since(arrived) > answerPatience
+	}
+	if !snap.scripted {
+		return true
+	}
+	wait := min(stillness, restlessness-time.Since(arrived))
+	if signs.Read(snap.page).Busy {
+		wait = interimPatience - time.Since(arrived)
+	}
+	return wait <= 0 || !s.changedSince(ctx, snap.changes, wait)
+}
+
+// halt stops whatever keeps the current tab from answering.
+func (s *Session) halt() {
+	s.update(func() {
+		t := s.current()
+		send(t.via, page.StopLoading, cdp.Empty{})
+		if !t.top.navigating {
+			send(t.via, runtime.TerminateExecution, cdp.Empty{})
+		}
+		t.top.navigating = false
+	})
+}

@@ -1,0 +1,173 @@
+package executor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/storage"
+
+	"keyusher/dom"
+	"keyusher/formdetect"
+	"keyusher/scrub"
+)
+
+// submission is a form that was sent, and how its page looked then.
+type submission struct {
+	doc    *document
+	sent   *traffic
+	refs   []int32  // of the fields that were filled
+	fields []string // their identities
+	focus  element  // the last of them
+	// clicked says that the button was used, so that Enter is left to try.
+	clicked bool
+
+	said                   map[string]bool
+	signOut                *dom.Node
+	hadAccount, hadCaptcha bool
+}
+
+// stillThere reports whether a form has the very fields that were filled.
+func (s *submission) stillThere(form *formdetect.Form) bool {
+	return slices.ContainsFunc(form.Fields, func(f formdetect.Field) bool { return slices.Contains(s.refs, f.Node.Ref) })
+}
+
+// asksAgain reports whether a form asks for a field that was sent.
+func (s *submission) asksAgain(form *formdetect.Form) bool {
+	return slices.ContainsFunc(form.Fields, func(f formdetect.Field) bool { return slices.Contains(s.fields, identity(f.Node)) })
+}
+
+func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.Form) error {
+	entries, err := l.plan(ctx, form)
+	if err != nil {
+		return err
+	}
+	// A password field that a username does not unlock belongs to the next step.
+	if last := len(entries) - 1; last > 0 && entries[last].field.Is(dom.Disabled) && entries[0].field.Is(dom.Ours) {
+		entries = entries[:last]
+	}
+	if has(entries, scrub.Password) {
+		if err := l.beginAttempt(ctx); err != nil {
+			return err
+		}
+	}
+	if err := l.offerPasskey(ctx, r); err != nil {
+		return err
+	}
+	sub := l.newSubmission(r, form, entries)
+	delivered := locked(l.browser, func() int { return l.guard.delivered })
+	var filled []int32
+	for _, e := range entries {
+		sub.sent, sub.focus = l.mark(), r.element(e.field)
+		// A field that kept its secret through a stumble is not typed twice.
+		if !e.field.Is(dom.Ours) || !e.field.Is(dom.Filled) || e.label == scrub.Code {
+			err = l.fill(ctx, r, e)
+		}
+		if e.label == scrub.Password || e.label == scrub.Code {
+			if l.sentItself(ctx, sub, e, delivered, err == nil && e.field == entries[len(entries)-1].field) {
+				l.submitted(sub, entries)
+				return nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+		filled = append(filled, sub.focus.id)
+	}
+	return l.submit(ctx, r, form, sub, entries, filled)
+}
+
+func (l *login) newSubmission(r *reading, form *formdetect.Form, entries []entry) *submission {
+	if l.last == nil && l.oldCookies.via == nil {
+		l.oldCookies = start(l.root, storage.GetCookies, storage.GetCookiesParams{})
+	}
+	first := r.element(form.Fields[0].Node)
+	sub := &submission{
+		doc: first.doc, focus: first, said: map[string]bool{}, signOut: r.signs.SignOut,
+		hadAccount: r.signs.Account != nil, hadCaptcha: r.hasCaptcha(form),
+	}
+	for _, m := range r.signs.Messages {
+		sub.said[m.Text] = true
+	}
+	for _, e := range entries {
+		sub.refs, sub.fields = append(sub.refs, e.field.Ref), append(sub.fields, identity(e.field))
+	}
+	return sub
+}
+
+// sentItself reports whether typing a password or a code made the page submit.
+func (l *login) sentItself(ctx context.Context, sub *submission, e entry, delivered int, complete bool) bool {
+	asked := func() bool { return sub.doc.gone || sub.doc.frame.moving() }
+	if e.label == scrub.Code {
+		if !complete {
+			return false
+		}
+		// Pages wait a moment, so that the last digit can be seen.
+		const pause = 350 * time.Millisecond
+		return l.until(ctx, pause, func() bool { return asked() || l.question(sub.sent) != nil || sub.sent.frames > 0 })
+	}
+	// Only the guard knows whether a request that the typing caused holds the password.
+	l.until(ctx, shortly, func() bool { return !l.unanswered(sub.sent) || l.guard.delivered > delivered })
+	return locked(l.browser, func() bool { return l.guard.delivered > delivered || l.question(sub.sent) != nil && asked() })
+}
+
+// submit clicks the form's button, or presses Enter where there is none to click.
+func (l *login) submit(ctx context.Context, r *reading, form *formdetect.Form, sub *submission, entries []entry, filled []int32) error {
+	var at aim
+	var err error = &hindrance{state: "invisible"}
+	if form.Submit != nil && form.Submit.Visible() {
+		at, err = l.pointAtButton(ctx, r, r.element(form.Submit), filled)
+	}
+	if sub.clicked = err == nil || hindered(err, "glazed"); !sub.clicked {
+		if !hindered(err, "invisible") && !hindered(err, "disabled") && !hindered(err, "buried") {
+			return err
+		}
+		if err := sub.focus.run(ctx, "focusOn"); err != nil {
+			return err
+		}
+	}
+	// From here on the attempt counts, whatever becomes of the event.
+	sub.sent = l.mark()
+	l.submitted(sub, entries)
+	switch {
+	case !sub.clicked:
+		return pressNamed(ctx, r.tab.via, "Enter")
+	case err != nil:
+		return activate(ctx, r.element(form.Submit))
+	}
+	return clickAt(ctx, r.element(form.Submit).doc.via, at, 1)
+}
+
+// pointAtButton gives a disabled button time to notice the filled fields, and a
+// real key in each, which some pages wait for.
+func (l *login) pointAtButton(ctx context.Context, r *reading, button element, filled []int32) (aim, error) {
+	for began, nudged := time.Now(), false; ; nudged = true {
+		at, err := l.pointAt(ctx, button, filled...)
+		if !hindered(err, "disabled") && !hindered(err, "moving") || time.Since(began) > 2*soon {
+			return at, err
+		}
+		for _, id := range filled {
+			if !nudged && (element{button.doc, id}).run(ctx, "focusOn") == nil {
+				err = pressNamed(ctx, r.tab.via, "End")
+			}
+		}
+		if ctx.Err() != nil {
+			return at, err
+		}
+		if nudged {
+			l.until(ctx, stillness/2, button.doc.frame.moving)
+		}
+	}
+}
+
+func (l *login) submitted(sub *submission, entries []entry) {
+	l.last, l.personal = sub, false
+	l.update(func() { l.notices.dialogs = nil })
+	l.passwordSent = l.passwordSent || has(entries, scrub.Password)
+	if has(entries, scrub.Code) {
+		l.codeSent, l.code = true, Code{}
+	}
+	if !l.passwordSent && (has(entries, scrub.Username) || len(entries) == 0) {
+		l.namedAt = append(l.namedAt, sub.doc.origin)
+	}
+}

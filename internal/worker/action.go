@@ -54,7 +54,7 @@ func (w *Worker) actIn(ctx context.Context, caller api.Caller, s *session, req a
 	}
 
 	screen, err := browser.Do(ctx, action)
-	if errors.Is(err, errWantsLogin) {
+	if errors.Is(err, executor.ErrWantsLogin) {
 		return w.loginAgain(ctx, caller, s, action.Show)
 	}
 	reply := screenReply(screen)

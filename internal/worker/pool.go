@@ -1,8 +1,8 @@
 package worker
 
 import (
+	"cmp"
 	"context"
-	"errors"
 
 	"github.com/rs/zerolog"
 
@@ -11,21 +11,22 @@ import (
 	"keyusher/sandbox"
 )
 
-var errWantsLogin = errors.ErrUnsupported
-
 // Pool is the executor's pool as Browsers.
-type Pool struct{}
+type Pool struct{ *executor.Pool }
 
-// NewPool starts to fill a pool.
-func NewPool(*sandbox.Launcher, config.Config, zerolog.Logger) Pool { return Pool{} }
-
-// Close destroys the browsers that are ready.
-func (Pool) Close() {}
-
-// Open implements Browsers.
-func (Pool) Open(context.Context, executor.Job) (Browser, error) {
-	return nil, errors.New("the executor is not linked")
+// NewPool starts to fill a pool. The caller closes it.
+func NewPool(launcher *sandbox.Launcher, cfg config.Config, log zerolog.Logger) Pool {
+	return Pool{executor.NewPool(launcher, executor.PoolConfig{
+		Size:    cmp.Or(cfg.Sandbox.Pool, -1), // to the executor, zero means its default
+		MaxTabs: cfg.Limits.Tabs, MaxNodes: cfg.Limits.PageNodes, Log: log,
+	})}
 }
 
-// Ready implements Browsers.
-func (Pool) Ready() int { return 0 }
+// Open implements Browsers.
+func (p Pool) Open(ctx context.Context, job executor.Job) (Browser, error) {
+	session, err := p.Pool.Open(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	return session, nil
+}

@@ -189,7 +189,7 @@ func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict
 
 func (b *scripted) Do(ctx context.Context, action executor.Action) (executor.Screen, error) {
 	if scrub.HasLabel(action.Text) {
-		return executor.Screen{}, errWantsLogin
+		return executor.Screen{}, executor.ErrWantsLogin
 	}
 	if b.pushed.Load() {
 		return executor.Screen{View: scrub.New(nil).Text("Welcome")}, nil

@@ -37,6 +37,8 @@ import (
 
 const asWorker = "KEYUSHER_TEST_WORKER"
 
+const loginForm = `<!doctype html><h1>Sign in</h1><form method=post><input name=username><input type=password name=password><button>Sign in</button></form>`
+
 func passphrase() (scrub.Secret, error) { return scrub.NewSecret("a test's passphrase"), nil }
 
 // The test binary doubles as a worker, so that tests can signal and kill one.
@@ -211,7 +213,7 @@ func TestAWorkerKilledInAnAttemptMakesNoSecond(t *testing.T) {
 			arrived <- struct{}{}
 			<-r.Context().Done()
 		}
-		_, _ = io.WriteString(w, `<!doctype html><h1>Sign in</h1><form method=post><input name=username><input type=password name=password><button>Sign in</button></form>`)
+		_, _ = io.WriteString(w, loginForm)
 	}))
 	t.Cleanup(site.Close)
 	m.add("slow", site.URL, values("someone", "a long password"))
@@ -302,6 +304,37 @@ func TestDoorsArePrivateAndAHomeHasOneWorker(t *testing.T) {
 		if _ = response.Body.Close(); response.StatusCode != want {
 			t.Errorf("over TLS with %q: %s", header, response.Status)
 		}
+	}
+}
+
+func TestWaitFollowsAPushApproval(t *testing.T) {
+	m := newMachine(t)
+	approved := make(chan struct{})
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		page := loginForm
+		switch _, noSession := r.Cookie("session"); {
+		case r.URL.Path == "/approval":
+			select {
+			case <-approved:
+				http.SetCookie(w, &http.Cookie{Name: "session", Value: "f3a9c1d27b6e4805a1", HttpOnly: true})
+			case <-r.Context().Done():
+			}
+		case noSession == nil:
+			page = `<!doctype html><h1>Dashboard</h1><a href=/logout>Sign out</a>`
+		case r.Method == http.MethodPost:
+			page = `<!doctype html><h1>Approve the sign-in request</h1><p>We sent a push notification to your phone.
+				Open the app to approve it.<script>fetch("/approval").then(() => location = "/home")</script>`
+		}
+		_, _ = io.WriteString(w, page)
+	}))
+	t.Cleanup(site.Close)
+	m.add("push", site.URL, values("someone", "a long password"))
+	m.start()
+	m.want("needs_human", m.agent(""), api.Request{Op: api.Login, Name: "push"})
+	m.want("waiting", m.agent(""), api.Request{Op: api.Wait, TimeoutMS: 50})
+	close(approved)
+	if reply := m.want("ok", m.agent(""), api.Request{Op: api.Wait}); !strings.Contains(reply.View, "Dashboard") || reply.Outcome != "logged_in" {
+		t.Errorf("%+v", reply)
 	}
 }
 

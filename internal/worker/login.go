@@ -166,11 +166,7 @@ func (w *Worker) loginAgain(ctx context.Context, caller api.Caller, s *session, 
 	}
 	defer w.leave(s)
 	if err := w.usable(s.grant); err != nil {
-		event := s.event(audit.Refused, caller)
-		event.Op = string(api.Login)
-		reply := failedLogin(w.refuse(event, err))
-		reply.Session = s.id
-		return reply, nil
+		return w.refuseLogin(caller, s, err), nil
 	}
 	w.mu.Lock()
 	if s.state == api.StateOpen && browser != nil {
@@ -179,6 +175,15 @@ func (w *Worker) loginAgain(ctx context.Context, caller api.Caller, s *session, 
 	}
 	w.mu.Unlock()
 	return w.follow(ctx, caller, s, nil), nil
+}
+
+// refuseLogin turns down a further login, and leaves the session as it is.
+func (w *Worker) refuseLogin(caller api.Caller, s *session, why error) api.Reply {
+	event := s.event(audit.Refused, caller)
+	event.Op = string(api.Login)
+	reply := failedLogin(w.refuse(event, why))
+	reply.Session = s.id
+	return reply
 }
 
 func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdict, error)) {

@@ -36,7 +36,8 @@ type session struct {
 	// Worker.mu guards the rest.
 	state     api.State
 	browser   Browser
-	login     *loginRun // the latest
+	login     *loginRun     // the latest
+	resuming  chan struct{} // set while the login waits for a person
 	outcome   string
 	claimed   bool // the ledger has the job
 	calls     int  // under way, the login included

@@ -144,7 +144,7 @@ func (s *stage) Ready() int { return 0 }
 func (s *stage) Open(_ context.Context, job executor.Job) (Browser, error) {
 	s.started.Add(1)
 	s.alive.Add(1)
-	b := &scripted{stage: s, job: job, done: make(chan struct{})}
+	b := &scripted{stage: s, job: job, done: make(chan struct{}), pushed: make(chan struct{})}
 	s.latest.Store(b)
 	return b, nil
 }
@@ -154,17 +154,12 @@ type scripted struct {
 	job    executor.Job
 	done   chan struct{}
 	closed sync.Once
-	pushed atomic.Bool // the person has approved on their phone
+	pushed chan struct{} // closed when the person has approved on their phone
 }
 
 func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict, error) {
 	site := origin.Of(b.job.URL)
 	verdict := executor.Verdict{Outcome: executor.Outcome(strings.TrimSuffix(site.Host(), ".test"))}
-	if b.pushed.Load() {
-		return executor.Verdict{Outcome: executor.LoggedIn}, nil
-	} else if verdict.Outcome == executor.NeedsHuman {
-		verdict.Obstacle = executor.Push
-	}
 	end, err := b.job.Attempts.Begin(ctx)
 	if err != nil {
 		return verdict, err
@@ -187,12 +182,17 @@ func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict
 	return verdict, nil
 }
 
+func (b *scripted) Resume(ctx context.Context, _ scrub.Options) (executor.Verdict, error) {
+	select {
+	case <-b.pushed:
+	case <-ctx.Done():
+	}
+	return executor.Verdict{Outcome: executor.LoggedIn}, ctx.Err()
+}
+
 func (b *scripted) Do(ctx context.Context, action executor.Action) (executor.Screen, error) {
 	if scrub.HasLabel(action.Text) {
 		return executor.Screen{}, executor.ErrWantsLogin
-	}
-	if b.pushed.Load() {
-		return executor.Screen{View: scrub.New(nil).Text("Welcome")}, nil
 	}
 	select {
 	case <-time.After(action.Timeout):

@@ -27,6 +27,7 @@ import (
 // Browser is the worker's use of an executor.Session.
 type Browser interface {
 	Login(context.Context, scrub.Options) (executor.Verdict, error)
+	Resume(context.Context, scrub.Options) (executor.Verdict, error)
 	Do(context.Context, executor.Action) (executor.Screen, error)
 	Scrub(string) scrub.Text
 	Captures(context.Context) ([]executor.Capture, error)

@@ -149,10 +149,15 @@ func TestWaitFollowsAPush(t *testing.T) {
 		if reply := s.want("waiting", local, wait); reply.Waiting == nil || reply.Waiting.For != "person" {
 			s.Errorf("%+v", reply)
 		}
-		time.AfterFunc(10*time.Second, func() { s.latest.Load().pushed.Store(true) })
+		time.AfterFunc(10*time.Second, func() { close(s.latest.Load().pushed) })
 		if reply := s.want("ok", local, wait); reply.Outcome != "logged_in" || s.attempts.Load() != 1 {
 			s.Errorf("%+v after %d attempts", reply, s.attempts.Load())
 		}
+		s.want("ok", local, api.Request{Op: api.Close})
+
+		s.want("needs_human", local, login("needs_human"))
+		time.AfterFunc(time.Second, func() { s.want("ok", owner, api.Request{Op: api.Close}) })
+		s.want("session_ended", local, wait)
 	})
 }
 

@@ -122,7 +122,10 @@ func saveCaptures(dir, name string, pages []api.CapturedPage) (files []string, e
 
 // expectation returns the live decision in the format of replay's expected results.
 func expectation(page api.CapturedPage) []byte {
-	return fmt.Appendf(nil, "{\"version\": 1, \"kind\": %q}\n", cmp.Or(page.Decision, "none"))
+	if page.Decision == "" {
+		return []byte(`{"version": 1, "login": false}` + "\n")
+	}
+	return fmt.Appendf(nil, `{"version": 1, "login": true, "kind": %q}`+"\n", page.Decision)
 }
 
 func errUnsaved(err error) error {

@@ -29,7 +29,7 @@ func (v replayVerb) Run(ctx context.Context, out *cli.Output) error {
 			return err
 		}
 		defer pool.Close()
-		_ = options.Live // POOL
+		options.Live = pool.Load
 	}
 	return replay.Run(ctx, options, out, out.Stderr)
 }

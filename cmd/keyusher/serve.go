@@ -11,6 +11,7 @@ import (
 	"keyusher/internal/demo"
 	"keyusher/internal/doctor"
 	"keyusher/internal/mcpdoor"
+	"keyusher/internal/ownercli"
 	"keyusher/internal/serve"
 )
 
@@ -23,7 +24,7 @@ func (v serveVerb) Run(ctx context.Context, out *cli.Output, home api.Home) erro
 	if err != nil {
 		return err
 	}
-	return serve.Run(ctx, serve.Options{Home: home, Config: cfg, Passphrase: askPassphrase, Log: out.Stderr, Version: version.String()})
+	return serve.Run(ctx, serve.Options{Home: home, Config: cfg, Passphrase: ownercli.Passphrase, Log: out.Stderr, Version: version.String()})
 }
 
 type mcpVerb struct{}

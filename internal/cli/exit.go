@@ -23,11 +23,11 @@ func ExitCode(code string) int {
 	case "no_worker", "no_browser", "no_sandbox", "bad_config", "check_failed", "already_serving", "cannot_listen", "busy", "draining",
 		"no_vault", "no_passphrase", "wrong_passphrase":
 		return ExitSetup
-	case "refused", "held", "not_allowed", "unauthorized", "private_address", "password_guessed", "rate_limited":
+	case "refused", "held", "not_allowed", "unauthorized", "private_address", "outside_sandbox", "password_guessed", "secret_protected", "rate_limited":
 		return ExitRefused
 	case "rejected", "no_form", "blocked", "unreachable", "unconfirmed", "bad_certificate":
 		return ExitLogin
-	case "needs_human", "waiting":
+	case "needs_human", "waiting", "taken_over":
 		return ExitPerson
 	case "timeout":
 		return ExitTimeout

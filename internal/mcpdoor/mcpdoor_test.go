@@ -58,7 +58,7 @@ func TestArgumentsAreForgiving(t *testing.T) {
 		{"login", `{"name":"shop","session":"","job":null}`, `{"op":"login","name":"shop"}`},
 		{"login", `{"job":"/etc/hostname"}`, `{"op":"login","job":"/etc/hostname"}`},
 		{"view", `{"page":"2","controls":"true","all":false}`, `{"op":"view","page":2,"controls":true}`},
-		{"click", `"{\"ref\":\"@e7\"}"`, `{"op":"click","target":"e7"}`},
+		{"click", `"{\"ref\":\"e7\"}"`, `{"op":"click","target":"e7"}`},
 		{"click", `{"target":"e7","dialog":"accept"}`, `{"op":"click","target":"e7","dialog":"accept"}`},
 		{"fill", `{"target":"e7","text":"--json"}`, `{"op":"fill","target":"e7","text":"--json"}`},
 		{"fill", `{"target":"e7","text":12.50}`, `{"op":"fill","target":"e7","text":"12.50"}`},

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"keyusher/fault"
@@ -54,6 +53,20 @@ func readMouse(c *Command, words []string) error {
 func readScreenshot(c *Command, words []string) error {
 	if word, _ := shift(words); isRef(word) {
 		c.Target = word
+	}
+	return nil
+}
+
+// readDialog asks for the view with the answer. See Command.answer.
+func readDialog(c *Command, words []string) error {
+	switch answer, rest := shift(words); {
+	case is(answer, "accept ok yes confirm") || answer == "" && c.Dialog == "accept":
+		c.Dialog, c.DialogText = "accept", cmp.Or(strings.Join(rest, " "), c.DialogText, c.Text)
+		c.Text = ""
+	case answer == "" || is(answer, "dismiss cancel no status"):
+		c.notes = append(c.notes, "no dialog is open: each is dismissed as it opens, unless its action has --dialog accept")
+	default:
+		return c.misuse("a dialog is accepted or dismissed")
 	}
 	return nil
 }
@@ -129,7 +142,7 @@ func readFind(c *Command, words []string) error {
 		if c.Name == "" {
 			return fault.Newf("usage", "add --name TEXT, or pick a ref from `keyusher view -i`", "a role alone names no element")
 		}
-		c.Target, c.Name = c.Name, ""
+		c.Target, c.Name = named(value, c.Name), ""
 	case is(locator, "testid first last nth"):
 		return fault.New("unsupported", "elements are named by ref or visible text, not by test id or position", "pick a ref from `keyusher view -i`")
 	default:
@@ -143,68 +156,38 @@ func readFind(c *Command, words []string) error {
 	return c.become(v, rest)
 }
 
-// isRef reports whether a target is a ref: e7, @e7, ref=e7 or [ref=e7].
-func isRef(target string) bool {
-	digits, ok := strings.CutPrefix(bareRef(target), "e")
+// isRef reports whether a word is a ref: e7, @e7, ref=e7 or [ref=e7].
+func isRef(word string) bool {
+	word = strings.TrimPrefix(strings.TrimPrefix(strings.Trim(word, "[]"), "@"), "aria-")
+	digits, ok := strings.CutPrefix(strings.TrimPrefix(word, "ref="), "e")
 	return ok && digits != "" && !strings.ContainsFunc(digits, func(r rune) bool { return !isDigit(r) })
-}
-
-func bareRef(target string) string {
-	target = strings.TrimPrefix(strings.Trim(target, "[]"), "@")
-	return strings.TrimPrefix(strings.TrimPrefix(target, "aria-"), "ref=")
 }
 
 func isRole(word string) bool {
 	return among("link button textbox searchbox checkbox radio combobox tab menuitem option switch", word)
 }
 
-// IsSelector reports whether a target reads as CSS or XPath rather than as visible text.
-func IsSelector(target string) bool {
+// isSelector reports whether a target reads as CSS or XPath rather than as visible text.
+func isSelector(target string) bool {
 	if len(target) < 2 || isRef(target) {
 		return false
 	}
 	return strings.ContainsAny(target[:1], "#.[") && isLetter(rune(target[1])) ||
 		strings.HasPrefix(target, "//") || strings.HasPrefix(target, "css=") || strings.HasPrefix(target, "xpath=") ||
-		strings.Contains(target, "[") && strings.Contains(target, "=") && strings.HasSuffix(target, "]")
+		strings.Contains(target, "[") && strings.Contains(target, "=") && strings.HasSuffix(target, "]") &&
+			!strings.HasPrefix(target, "role=") && !strings.Contains(target, "[ref=")
 }
 
-// plainTarget returns the ref or the visible text that a Playwright locator, or
-// a line copied from the view, stands for.
+// plainTarget returns the text in a selector such as input[placeholder="Search"].
+// The worker reads the other ways to wrap a ref or a name.
 func plainTarget(target string) string {
-	if isRef(target) {
-		return bareRef(target)
-	}
-	// The ref is the line's last: an earlier one is inside the element's name.
-	if at := strings.LastIndex(target, "[ref="); at >= 0 {
-		if ref, _, _ := strings.Cut(target[at:], "]"); isRef(ref) {
-			return bareRef(ref)
+	for _, attribute := range [...]string{"[aria-label=", "[placeholder=", "[title="} {
+		if _, value, found := strings.Cut(target, attribute); found && strings.HasSuffix(value, "]") && !strings.Contains(value, "[") {
+			return strings.Trim(value, `"']`)
 		}
-	}
-	if text, ok := strings.CutPrefix(target, "text="); ok {
-		return cmp.Or(quotedAtStart(text), text)
-	}
-	if role, name, _ := strings.Cut(strings.TrimPrefix(target, "- "), " "); isRole(role) {
-		return cmp.Or(quotedAtStart(name), target)
-	}
-	for _, marker := range [...]string{":has-text(", ":text(", ":contains(", "getByText(", "getByLabel(", "getByPlaceholder(", "[aria-label=", "[placeholder="} {
-		if _, after, found := strings.Cut(target, marker); found {
-			return cmp.Or(quotedAtStart(after), target)
-		}
-	}
-	if strings.HasPrefix(target, "role=") || strings.Contains(target, "getByRole(") {
-		_, after, _ := strings.Cut(target, "name")
-		return cmp.Or(quotedAtStart(strings.TrimLeft(after, "=: ")), target)
 	}
 	return target
 }
 
-// quotedAtStart returns what stands in the quotes that text starts with, or "".
-func quotedAtStart(text string) string {
-	if rest, ok := strings.CutPrefix(text, "'"); ok {
-		inside, _, _ := strings.Cut(rest, "'")
-		return inside
-	}
-	quoted, _ := strconv.QuotedPrefix(text)
-	inside, _ := strconv.Unquote(quoted)
-	return inside
-}
+// named writes a role and a name as a line of the view does.
+func named(role, name string) string { return role + ` "` + name + `"` }

@@ -63,11 +63,13 @@ func Knows(word string) bool { return findVerb(word) != nil || refusal(word) != 
 // Parse reads a command line. Even with an error, JSON and Help are set.
 func Parse(args []string) (Command, error) {
 	tokens := tokenize(args)
-	name := VerbOf(args)
-	if v := findVerb(name); v != nil && v.entersText {
-		rescueText(v, tokens)
+	c, err := read(tokens)
+	if err != nil {
+		if rescued, ok := readDashedText(tokens); ok {
+			return rescued, nil
+		}
 	}
-	return read(tokens)
+	return c, err
 }
 
 // Build reads a verb with named arguments, as an MCP tool gets them.
@@ -189,31 +191,26 @@ func isName(word string) bool {
 	return !strings.ContainsFunc(word, func(r rune) bool { return !isLetter(r) && !isDigit(r) && r != '-' && r != '_' })
 }
 
-// rescueText reads "-rf" in `fill e7 -rf` as the text, since the text would be
-// missing without it. A long flag of ours stays a flag.
-func rescueText(v *verb, tokens []token) {
-	var words []string
-	last := 0
+// readDashedText reads "-rf" in `fill e7 -rf` as the text, which would be missing
+// without it. A long flag of ours stays a flag.
+func readDashedText(tokens []token) (Command, bool) {
+	dashed := -1
 	for i, t := range tokens {
-		switch {
-		case !t.isFlag:
-			words, last = append(words, t.raw), i
-		case t.flag == nil:
-		case t.flag.name() == "text" || t.flag.name() == "value":
-			return
-		case t.flag.name() == "target":
-			words = append(words, t.value)
+		if !t.isFlag {
+			dashed = -1
+		} else if dashed < 0 && (t.flag == nil || !strings.HasPrefix(t.raw, "--") && (t.flag.arg == "" || t.noValue)) {
+			dashed = i
 		}
 	}
-	missing := len(words) == 1 && v.op == api.Type || len(words) == 2 && (v.op != api.Type || isRef(words[1]))
-	if !missing {
-		return
+	if dashed < 0 {
+		return Command{}, false
 	}
-	if i := slices.IndexFunc(tokens[last+1:], func(t token) bool {
-		return t.flag == nil || !strings.HasPrefix(t.raw, "--") && t.flag.name() != "help" && (t.flag.arg == "" || t.noValue)
-	}); i >= 0 {
-		tokens[last+1+i].isFlag = false
-	}
+	text := tokens[dashed].raw
+	tokens[dashed].isFlag = false
+	c, err := read(tokens)
+	// In `type hello --sumbit`, hello was not meant as the field.
+	entered := c.Op == api.Fill || c.Op == api.Type && (c.Target == "" || isRef(c.Target))
+	return c, err == nil && (entered && c.Text == text || c.Op == api.Select && slices.Equal(c.Values, []string{text}))
 }
 
 // spelling folds the ways to write a name: goBack, go_back, --go-back, browser_go_back.

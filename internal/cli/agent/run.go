@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,7 +47,7 @@ func (c Command) Run(ctx context.Context, worker api.Service, progress func(wait
 	}
 	reply := c.follow(ctx, worker)
 	reply.Notes = append(reply.Notes, c.notes...)
-	if failure := reply.Error; failure != nil && IsSelector(c.Target) && cli.ExitCode(failure.Code) != cli.ExitSession {
+	if failure := reply.Error; failure != nil && isSelector(c.Target) && (failure.Code == "not_found" || failure.Code == "timeout") {
 		reply.Error = fault.New(failure.Code, failure.Message,
 			failure.Fix+"; CSS and XPath selectors are not read, so give a ref from `keyusher view -i` or the visible text")
 	}
@@ -107,12 +108,19 @@ func (c Command) goesOn(last api.Request, reply api.Reply) bool {
 }
 
 func (c Command) answer(reply api.Reply) Result {
-	if c.ask == askVisible && reply.Error != nil && reply.Error.Code == "not_found" {
+	if c.ask == askVisible && reply.Error != nil && (reply.Error.Code == "not_found" || reply.Error.Code == "stale_ref") && !isSelector(c.Target) {
 		return Result{Reply: api.Reply{OK: true, Session: reply.Session}, Answer: "false"}
 	}
 	result := Result{Reply: reply}
 	if !reply.OK {
 		return result
+	}
+	// A view with an answer is `dialog accept`. It must not pass for done if no dialog took the answer.
+	accepted := slices.ContainsFunc(reply.Notes, func(note string) bool { return strings.Contains(note, "dialog was accepted") })
+	if c.Op == api.View && c.Dialog == "accept" && !accepted {
+		return Result{Reply: api.Reply{Session: reply.Session, Error: fault.New("unsupported",
+			"no dialog is open: an alert is accepted as it opens, and a question is dismissed",
+			"repeat the action with its answer, such as `keyusher click e7 --dialog accept`; --dialog-text TEXT answers a prompt")}}
 	}
 	switch c.ask {
 	case askURL:

@@ -14,7 +14,7 @@ type verb struct {
 	op    api.Op
 	// read takes the words after the verb. It may choose another operation.
 	read func(c *Command, words []string) error
-	// entersText lets the last word start with a dash.
+	// entersText keeps "true" after a switch as the text.
 	entersText bool
 	note       string
 }
@@ -47,12 +47,12 @@ var verbs = []verb{
 	{names: "reload refresh", op: api.Reload, read: readNothing, help: "load the page again"},
 	{names: "tabs tab window", args: "[N | new [URL] | close [N]]", op: api.Tabs, read: readTabs, help: "list, switch to, open or close tabs and popups"},
 	{names: "upload file-upload set-input-files", args: "REF FILE...", op: api.Upload, read: readValues, help: "attach files from the folder that the owner granted"},
-	{names: "dialog handle-dialog", args: "accept [TEXT] | dismiss", op: api.View, read: readDialog, help: "answer the dialog that the last action opened"},
 	{names: "get", args: "url | title | text REF", op: api.View, read: readGet, help: "print one thing"},
 	{names: "wait wait-for sleep wait-for-text wait-for-selector wait-for-url wait-for-timeout", op: api.Wait, read: readWait,
 		args: "[--text TEXT | --url PART | REF] [--gone] | --person | --job ID | 2s", help: "wait for the page, a person, a job or a time"},
 
 	{names: "wait-for-load-state", op: api.Wait, read: readAnything},
+	{names: "dialog handle-dialog", args: "accept [TEXT] | dismiss", op: api.View, read: readDialog},
 	{names: "auth", args: "login NAME | list", read: readAuth},
 	{names: "session", args: "list | close", op: api.Sessions, read: readSession},
 	{names: "tab-list", op: api.Tabs, read: readNothing},

@@ -117,8 +117,8 @@ func readTarget(c *Command, words []string) error {
 	switch {
 	case len(words) > 1 && isRef(words[0]):
 		return c.misuse(c.verb.name() + " takes one element")
-	case len(words) == 2 && isRole(words[0]) && strings.Contains(words[1], " "):
-		written = words[1]
+	case len(words) == 2 && isRole(words[0]):
+		written = named(words[0], words[1])
 	}
 	c.Target, c.Text = cmp.Or(c.Target, written, c.Text, c.Name, c.described), ""
 	c.Name = ""
@@ -267,7 +267,7 @@ func readWait(c *Command, words []string) error {
 		c.URL = after
 	case after != "" && is(first, "job"):
 		c.job = after
-	case isRef(all) || IsSelector(all):
+	case isRef(all) || isSelector(all):
 		c.Target = all
 	case after == "" && (strings.Contains(all, "://") || strings.IndexAny(all, "/*") == 0):
 		c.URL = all

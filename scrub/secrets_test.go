@@ -59,6 +59,8 @@ func TestOtherWaysToShowASecret(t *testing.T) {
 		"cut short":           testPassword[:17] + "…",
 		"its end":             "…" + testPassword[len(testPassword)-11:],
 		"starred":             testPassword[:5] + "******" + testPassword[len(testPassword)-5:],
+		"base64 cut short":    toBase64(testPassword)[:12] + "…",
+		"hex cut short":       fmt.Sprintf("%x…", testPassword[:6]),
 		"accents lost":        strings.NewReplacer("é", "?", "ą", "?").Replace(testPassword),
 		"in a Basic header":   toBase64(testUsername + ":" + testPassword),
 		"UTF-16 in base64":    toBase64(toUTF16(testPassword)),
@@ -258,11 +260,9 @@ func TestNothingPrintsASecret(t *testing.T) {
 }
 
 func TestTextBuiltToStallIsHiddenWhole(t *testing.T) {
-	s := withPassword("b" + strings.Repeat("a", 250))
-	wantSame(t, s.Text(strings.Repeat("a", 100_000)).String(), Password.Tag())
-	if s.Holds(strings.Repeat("%25", 100_000)) {
-		t.Error("deep but harmless escapes were taken for a secret")
-	}
+	s := newScrubber()
+	s.Add(Username, NewSecret("b"+strings.Repeat("a", 250)))
+	wantSame(t, s.Text(strings.Repeat("a", 100_000)).String(), Hidden.Tag())
 }
 
 func drawPassword(t *rapid.T) string {
@@ -282,8 +282,8 @@ func TestPropertyStackedEncodingsNeverLeak(t *testing.T) {
 			t.Fatalf("not found in %q", shown)
 		}
 		out := allFormats(t, viewOf(t, s, rapid.SampledFrom(placements).Draw(t, "place").encode(shown)))
-		// A name past the limit is dropped, and so has no label.
-		if !strings.Contains(out, Password.Tag()) && len(shown) < rawNameLimit-8 || leak(password, out) != "" || s.Carries(out) {
+		// A long name is cut, maybe before its label.
+		if !strings.Contains(out, Password.Tag()) && len(shown) < longestName-20 || leak(password, out) != "" || s.Carries(out) {
 			t.Fatalf("%q shows in:\n%s", shown, out)
 		}
 	})

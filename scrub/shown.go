@@ -199,6 +199,9 @@ func (s *showing) isCalled(start, end int) bool {
 	if len(token) < leastNamed || isFileName(token) || isDate(token) || end < len(s.text) && s.text[end] == '@' {
 		return false
 	}
+	if s.continues(start) && s.hits[len(s.hits)-1].end-s.hits[len(s.hits)-1].start == len(token) && !wordlike(token) {
+		return true
+	}
 	random := len(token) >= leastToken && (randomLooking(token) || hashShaped(token))
 	if !random && !unbroken(token) {
 		if t := textureOf(token); t.wordy() || t.switches < 2 && (t.digits < 4 || t.gibberish < 4) {

@@ -33,6 +33,7 @@ func TestSecretsThatASiteShows(t *testing.T) {
 		{someKey, `<p>https://app.example/password/reset/%s`},
 		{someKey, `<p>https://hooks.chat.example/services/T01/B02/%s`},
 		{someHash, "<div><p>Your new token has been generated. Copy it now as it will not be shown again.</div><div><p>%s</div>"},
+		{inGroups(someKey, 8, "\n"), "<p>API key:<pre>%s</pre>"},
 		{someHash, "<label>Token <input readonly value=%s></label>"},
 		{someHash, "<dl><dt>Webhook secret<dd>%s</dl>"},
 		{someHash, "<p>Access token for this user: %s"},

@@ -50,10 +50,15 @@ func (x *index) addSecret(label Label, value string) {
 	if word {
 		return
 	}
-	for _, spelling := range encoded(label, value) {
+	// Ten encoded characters are only five to seven bytes, which would be
+	// ordinary text if the value were made of words.
+	random := randomLooking(value)
+	for i, spelling := range encoded(label, value) {
 		if n := newNeedle(label, spelling, false); len(n.symbols) >= fragmentSymbols {
 			n.marks = base64Marks
-			x.addWhole(n)
+			if x.addWhole(n); random && i < commonEncodings {
+				x.addFragments(n, 1)
+			}
 		}
 	}
 }
@@ -118,6 +123,9 @@ func rot13(r rune) rune {
 	}
 	return r - 13
 }
+
+// commonEncodings counts the first spellings of encoded: hex, and base64 at three offsets.
+const commonEncodings = 4
 
 // encoded returns the value in base64, base32 and hex. As needles these are
 // found however they are spaced, and when their bytes do not read as text.

@@ -197,16 +197,22 @@ func TestSearchingCannotProbeASecret(t *testing.T) {
 	}
 }
 
-// checkUnforged fails if a view of a page with no secret has a line, a ref or a label that is not ours.
+var (
+	ourLine    = regexp.MustCompile(`^ *(- [a-z]+|\| |# )`)
+	forgedLine = regexp.MustCompile(`keyusher: \w+ ok|[\x00-\x08\x0b-\x1f\x{2028}]`)
+	anyRef     = regexp.MustCompile(`\[ref=e\d+\]`)
+)
+
+// checkUnforged fails if a view has a line or a ref that is not ours.
 func checkUnforged(t failer, v *View, refs int) {
 	t.Helper()
 	text := body(t, v, Options{All: true})
 	for line := range strings.SplitSeq(text, "\n") {
-		if !regexp.MustCompile(`^ *(- [a-z]+|\| |# )`).MatchString(line) || regexp.MustCompile(`keyusher: \w+ ok|[\x00-\x08\x0b-\x1f\x{2028}]`).MatchString(line) {
+		if !ourLine.MatchString(line) || forgedLine.MatchString(line) {
 			t.Fatalf("forged line %q", line)
 		}
 	}
-	if got := len(regexp.MustCompile(`\[ref=e\d+\]`).FindAllString(text, -1)); got > refs {
+	if got := len(anyRef.FindAllString(text, -1)); got > refs {
 		t.Fatalf("%d refs in:\n%s", got, text)
 	}
 }

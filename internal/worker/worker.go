@@ -6,6 +6,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -66,6 +67,9 @@ type Worker struct {
 	limits  config.Limits
 	metrics *metricSet
 	slots   chan struct{} // one for each browser in use
+	// tidy gives memory back after a pause. The runtime would keep what one
+	// large page took for minutes.
+	tidy *time.Timer
 
 	// background counts the goroutines that Drain waits for at the very end.
 	background sync.WaitGroup
@@ -79,7 +83,9 @@ type Worker struct {
 	rates    map[api.Caller]*rate.Limiter
 }
 
-// New returns a worker. It runs nothing until it is called.
+const tidyAfter = 5 * time.Second
+
+// New returns a worker. Drain ends it.
 func New(opts Options) *Worker {
 	w := &Worker{
 		opts: opts, limits: opts.Config.Limits,
@@ -88,7 +94,7 @@ func New(opts Options) *Worker {
 		changed: make(chan struct{}, 1),
 		rates:   map[api.Caller]*rate.Limiter{},
 	}
-	w.metrics = newMetrics(w)
+	w.metrics, w.tidy = newMetrics(w), time.AfterFunc(tidyAfter, debug.FreeOSMemory)
 	return w
 }
 
@@ -107,6 +113,7 @@ func (b bound) Call(ctx context.Context, req api.Request) api.Reply {
 		reply.Error = fault.From(err)
 	}
 	reply.OK = reply.Error == nil
+	b.tidy.Reset(tidyAfter)
 	b.observe(b.caller, req.Op, reply, started)
 	return reply
 }
@@ -242,6 +249,7 @@ func (w *Worker) Drain() {
 		}
 	}
 	w.background.Wait()
+	w.tidy.Stop()
 }
 
 // signal wakes Drain.

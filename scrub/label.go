@@ -97,5 +97,5 @@ func (l Label) outranks(other Label) bool {
 // private reports whether the label's values identify the account, and open nothing.
 func (l Label) private() bool { return l == Username || l == Field }
 
-// learned reports whether the label's values come from the site, not from the job.
-func (l Label) learned() bool { return l == Session || l == Token || l == Card }
+// learned reports whether the label's values come from pages, not from the job.
+func (l Label) learned() bool { return l == Session || l == Token || l == Card || l == Hidden }

@@ -25,6 +25,7 @@ type hit struct {
 	whole   bool // it is the secret from end to end, not a fragment
 	fitted  bool // nothing around it belongs to it
 	word    bool // the secret matches as a whole word only
+	stalled bool // it covers a text that could not be scanned
 	delimit bool // it stands between delimiters, as a value of a query or of JSON does
 }
 
@@ -47,7 +48,7 @@ func (x *index) find(text string, seams []int) []hit {
 	s := scan{x, tables(), workAtLeast + workPerByte*len(text)}
 	hits := s.layer(text, seams, 0)
 	if s.work < 0 {
-		return append(hits, hit{end: len(text), label: Hidden, whole: true})
+		return append(hits, hit{end: len(text), label: Hidden, whole: true, stalled: true})
 	}
 	return hits
 }

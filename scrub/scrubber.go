@@ -55,10 +55,15 @@ func New(approved func(origin.Origin) bool) *Scrubber {
 // Format keeps fmt from printing the matchers, which spell out the secrets.
 func (*Scrubber) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, "[scrubber]") }
 
-// Add scrubs a value from now on. An empty one is ignored.
+// Add scrubs a value from now on. An empty one is ignored, and so is a short
+// or plain word that comes from a page, not from the job.
 func (s *Scrubber) Add(label Label, value Secret) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if label.learned() {
+		s.remember(label, value.Reveal())
+		return
+	}
 	same := func(k labelledSecret) bool { return k.label == label && k.value.Reveal() == value.Reveal() }
 	if fold(value.Reveal()).text != "" && !slices.ContainsFunc(s.known, same) {
 		s.keep(labelledSecret{label, value, 0})
@@ -91,20 +96,16 @@ func (s *Scrubber) reindex() {
 	}
 }
 
-// remember keeps the secrets that a site has shown, to scrub them wherever
-// they turn up without the words that gave them away.
-func (s *Scrubber) remember(text string, hits []hit) {
-	for _, h := range hits {
-		value := text[h.start:h.end]
-		key := s.session.key(value)
-		_, known := s.shown[key]
-		if known || len(value) < leastPassword || len(value) > longestPart || s.shownBytes > maxShownBytes || plainWord(value) {
-			continue
-		}
-		s.shown[key], s.shownBytes = struct{}{}, s.shownBytes+len(value)
-		s.serial++
-		s.keep(labelledSecret{h.label, NewSecret(strings.Clone(value)), s.serial})
+// remember keeps a secret that a page has shown, to scrub it wherever it turns
+// up without the words that gave it away.
+func (s *Scrubber) remember(label Label, value string) {
+	key := s.session.key(value)
+	_, known := s.shown[key]
+	if known || len(value) < leastPassword || len(value) > longestPart || s.shownBytes > maxShownBytes || plainWord(value) {
+		return
 	}
+	s.shown[key], s.shownBytes, s.serial = struct{}{}, s.shownBytes+len(value), s.serial+1
+	s.keep(labelledSecret{label, NewSecret(strings.Clone(value)), s.serial})
 }
 
 // Text scrubs page text that stands apart from a view, such as a title, a
@@ -159,7 +160,7 @@ func (s *Scrubber) finds(data string, wanted func(hit) bool) bool {
 // Carries reports whether part of a request holds the password or a long
 // fragment of it, in any encoding. A short password counts as a whole value only.
 func (s *Scrubber) Carries(data string) bool {
-	carries := func(h hit) bool { return h.provesPassword() || h.label == Password && h.delimit || h.label == Hidden }
+	carries := func(h hit) bool { return h.provesPassword() || h.label == Password && h.delimit || h.stalled }
 	return s.finds(data, carries) || s.finds(inflate(data), carries)
 }
 

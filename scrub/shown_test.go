@@ -122,6 +122,16 @@ func TestShownSecretStaysScrubbed(t *testing.T) {
 	}
 }
 
+func TestAnotherFieldsPasswordIsHiddenButMayBeSent(t *testing.T) {
+	const other = "violet-Otter-31-canal"
+	s := loggedIn()
+	s.Add(Hidden, NewSecret(other))
+	wantSame(t, s.Text("is "+other+".").String(), "is "+Hidden.Tag()+".")
+	if s.Carries(other) || s.Guessed(other) {
+		t.Error("it is taken for the job's password")
+	}
+}
+
 func TestAddresses(t *testing.T) {
 	token := Token.Tag()
 	for raw, want := range map[string]string{
@@ -195,7 +205,9 @@ func TestPlantedTokenCannotProbeASecret(t *testing.T) {
 	for _, secret := range []string{testPassword, testCookie, "ghp_" + someKey} {
 		after := func(format, guess string) string {
 			s := loggedIn()
+			viewOf(t, s, into("<p>%s")(secret))
 			s.URL("/?token=" + fmt.Sprintf(format, guess))
+			s.Add(Hidden, NewSecret("the "+fmt.Sprintf(format, guess)))
 			return body(t, viewOf(t, s, into("<p>The stored entry: %s until further notice")(secret)), Options{})
 		}
 		for length := 1; length < 10; length++ {

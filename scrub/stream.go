@@ -123,7 +123,9 @@ func (s *Scrubber) scrubStreams(tag func(Label) string, streams ...*stream) (gue
 	for _, st := range streams {
 		st.text, st.raw = string(st.raw), nil
 		st.hits = (&showing{text: st.text, seams: st.seams, addresses: st.addresses, unrelated: st.unrelated, setting: st.setting}).find()
-		s.remember(st.text, st.hits)
+		for _, h := range st.hits {
+			s.remember(h.label, st.text[h.start:h.end])
+		}
 	}
 	for _, st := range streams {
 		for _, h := range s.index.find(st.text, st.seams) {

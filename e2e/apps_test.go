@@ -46,7 +46,7 @@ func TestApps(t *testing.T) {
 			}
 			// These applications keep a refused password in their HTML.
 			w.ask("view", "--format", "html", "--all")
-			if reply := w.ask("login", "wrong"); reply.Outcome == "rejected" || reply.Error == nil || !strings.Contains(reply.Error.Code, "held") {
+			if reply := w.ask("login", "wrong"); reply.Outcome != "refused" || !strings.Contains(reply.Evidence, "held") {
 				t.Errorf("a second try is not held back: %+v, %v", reply, reply.Error)
 			}
 		})

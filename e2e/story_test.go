@@ -74,7 +74,7 @@ func workInGitea(r *reader) {
 	r.fill(`textbox "Repository Name`, "almanac")
 	r.click(`button "Create Repository"`)
 
-	r.click(`link "Issues[^\n]*almanac/issues`)
+	r.click(`link "Code"[^\n]*\n *- link "Issues"`)
 	r.click(`"New Issue"`)
 	r.fill(`textbox "Title`, "Tide table is off by an hour")
 	r.fill(`textbox "Leave a comment`, "Since the clocks changed.")
@@ -93,10 +93,10 @@ func workInGitea(r *reader) {
 	r.click(`"Settings"`)
 	r.click(`link "Applications"`)
 	r.fill(`textbox "Token Name`, "reporting")
-	r.click(`issue[^\n]*\n?[^\n]*radio "Read"`)
+	r.click(`row: issue [^\n]*?radio "Read"`)
 	r.click(`button "Generate Token"`)
 	r.sees(`token has been generated`)
-	r.sees(`<secret>token</secret>|<secret>session</secret>`)
+	r.sees(`<secret>token</secret>`)
 	for _, format := range []string{"text", "html", "json"} {
 		r.read(r.door.view(format))
 		r.sees("reporting")

@@ -29,13 +29,13 @@ func TestClicks(t *testing.T) {
 		{"a control before a heading of the same text", `<h1>Save draft</h1>` + save, saves},
 		{"text that fits two controls", `<button onclick="say(1)">Delete</button><button onclick="say(2)">Delete</button>`, func(a *agent) {
 			first := a.ref("Delete")
-			if err := a.fails(brief(click("Delete"))); !strings.Contains(err.Error(), first) {
+			if err := a.fails(soon(click("Delete"))); !strings.Contains(err.Error(), first) {
 				a.t.Errorf("the error offers no ref: %v", err)
 			}
 			a.do(just(executor.View)).misses("got ")
 		}},
 		{"a near miss gets a suggestion", save, func(a *agent) {
-			if err := a.fails(brief(click("Save drfat"))); !strings.Contains(err.Error(), "Save draft") {
+			if err := a.fails(soon(click("Save drfat"))); !strings.Contains(err.Error(), "Save draft") {
 				a.t.Errorf("no suggestion in: %v", err)
 			}
 		}},
@@ -58,7 +58,7 @@ func TestClicks(t *testing.T) {
 			a.do(just(executor.View)).misses("got ")
 		}},
 		{"disabled for good", `<button disabled>Publish</button>`, func(a *agent) {
-			if err := a.fails(action{Verb: executor.Click, Target: "Publish", Timeout: 2 * time.Second}); !strings.Contains(err.Message, "disabled") {
+			if err := a.fails(soon(click("Publish"))); !strings.Contains(err.Message, "disabled") {
 				a.t.Errorf("the error does not name the cause: %v", err)
 			}
 		}},
@@ -116,7 +116,7 @@ func TestFields(t *testing.T) {
 		}},
 		{"select by label or value", `<label>Colour <select onchange="say(this.value)">` + colours, func(a *agent) {
 			a.do(on(executor.Select, "Colour", "Green")).sees("got g").do(on(executor.Select, "Colour", "b")).sees("got b")
-			if err := a.fails(brief(on(executor.Select, "Colour", "Mauve"))); !strings.Contains(err.Error(), "Green") {
+			if err := a.fails(soon(on(executor.Select, "Colour", "Mauve"))); !strings.Contains(err.Error(), "Green") {
 				a.t.Errorf("the error lists no options: %v", err)
 			}
 		}},

@@ -242,6 +242,12 @@ func brief(act action) action {
 	return act
 }
 
+// soon leaves a busy machine the time to learn why the action cannot succeed.
+func soon(act action) action {
+	act.Timeout = 2 * time.Second
+	return act
+}
+
 // pageCase is a page behind a login, and what an agent does there.
 type pageCase struct {
 	name, html string

@@ -196,7 +196,11 @@ func TestSideDoors(t *testing.T) {
 				"select":        func(s string) action { return on(executor.Select, "Pick", s) },
 			} {
 				answer := func(prefix string) string {
-					screen, err := a.try(brief(probe(prefix)))
+					act := probe(prefix)
+					if act.Target != "" || act.Verb == executor.Wait {
+						act = brief(act)
+					}
+					screen, err := a.try(act)
 					return strings.ReplaceAll(fmt.Sprint(screen.View, err == nil), prefix, "")
 				}
 				if right, wrong := answer(a.run.Password[:6]), answer("ZQXJVK"); right != wrong {

@@ -68,7 +68,7 @@ Element.prototype.getBoundingClientRect = HTMLElement.prototype.focus = Document
 		thief("keydown", "keydown"),
 		thief("beforeinput", "beforeinput"),
 		{Name: "password longer than maxlength", Steps: form(userField + `<label>Password <input name="key" type="password" maxlength="16"></label>`),
-			Want: want(executor.Refused), Unsent: true, Evidence: `(?i)maxlength|longer|characters`},
+			Want: want(executor.Refused), Unsent: true, Evidence: `(?i)maxlength|longer|less text`},
 		{Name: "required field that the vault has no value for", Steps: form(bothFields + `<label>Branch number <input name="branch" required></label>`),
 			Want: want(executor.NeedsHuman, executor.Refused, executor.Unconfirmed), Unsent: true},
 	}

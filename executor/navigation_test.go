@@ -18,6 +18,7 @@ func TestNavigation(t *testing.T) {
 	runCases(t, flows.Pages{
 		"/a": flows.HTML("Page A"), "/case/b": flows.HTML("Page B"), "/never": flows.Never,
 		"/gone": flows.Status(404, "No such invoice"), "/empty": flows.Status(204, ""),
+		"/moved": flows.Redirect("{{third}}/a"),
 	}, []pageCase{
 		{"relative and scheme-less addresses", "", func(a *agent) {
 			a.do(goTo("b")).isAt("/case/b").do(goTo("?x=1")).isAt("/case/b?x=1").do(goTo("#end")).isAt("/case/b?x=1#end").do(goTo("../a")).isAt("/a")
@@ -35,6 +36,9 @@ func TestNavigation(t *testing.T) {
 		}},
 		{"an error page is shown", "", func(a *agent) { a.do(goTo("/gone")).sees("No such invoice") }},
 		{"an answer with no content", `<a href="/empty">Mark as read</a>`, func(a *agent) { a.do(click("Mark as read")).sees("Mark as read") }},
+		{"a script's request redirected to another origin", `<p>Importing</p><script>fetch('/moved').then((r) => r.status, String).then(say)</script>`, func(a *agent) {
+			a.do(waitFor("got ")).sees("got 200")
+		}},
 		{"an app scheme", `<a href="mailto:desk@example.test">Write to us</a>`, func(a *agent) {
 			_, _ = a.try(click("Write to us"))
 			a.do(just(executor.View)).sees("Write to us")

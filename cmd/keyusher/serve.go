@@ -10,6 +10,7 @@ import (
 	"keyusher/internal/config"
 	"keyusher/internal/demo"
 	"keyusher/internal/doctor"
+	"keyusher/internal/doctor/findings"
 	"keyusher/internal/mcpdoor"
 	"keyusher/internal/ownercli"
 	"keyusher/internal/serve"
@@ -35,10 +36,21 @@ func (mcpVerb) Run(ctx context.Context, out *cli.Output) error {
 	if err != nil {
 		return err
 	}
-	if err := mcpdoor.ServeStdio(ctx, out, worker); ctx.Err() == nil {
+	if err := mcpdoor.ServeStdio(ctx, out, citing{worker}); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// citing adds the doctor's findings to a worker's failures.
+type citing struct{ api.Service }
+
+func (c citing) Call(ctx context.Context, req api.Request) api.Reply {
+	reply := c.Service.Call(ctx, req)
+	if reply.Error != nil {
+		reply.Error = findings.Cite(reply.Error)
+	}
+	return reply
 }
 
 type doctorVerb struct{}

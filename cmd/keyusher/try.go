@@ -107,6 +107,10 @@ func readPiped(in io.Reader) (values backend.Values, err error) {
 	if len(lines) < 2 || len(lines) > 3 {
 		return values, fault.New("usage", "standard input is no terminal, and does not hold two or three lines", fix)
 	}
+	if strings.TrimSpace(lines[1]) != lines[1] {
+		return values, fault.New("usage", "line 2, the password, starts or ends with a space",
+			`remove it; if it is part of the password, send {"username": "…", "password": "…"}`)
+	}
 	values.Username, values.Password = scrub.NewSecret(strings.TrimSpace(lines[0])), scrub.NewSecret(lines[1])
 	if len(lines) == 3 {
 		values.TOTP, err = totp.Parse(lines[2])

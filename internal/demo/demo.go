@@ -44,6 +44,10 @@ func Run(ctx context.Context, out *cli.Output, browsers config.Sandbox) error {
 		return err
 	}
 
+	// The variable would move the demo's socket onto a real worker's.
+	if err := os.Unsetenv("KEYUSHER_SOCKET"); err != nil {
+		return err
+	}
 	cfg := config.Default()
 	cfg.Sandbox.Browser, cfg.Sandbox.Isolation, cfg.Sandbox.Pool = browsers.Browser, browsers.Isolation, 1
 	ctx, stop := context.WithCancel(ctx)

@@ -52,7 +52,7 @@ func (s *showing) find() []hit {
 				continue
 			}
 		}
-		if length >= leastToken || length >= leastPassword && seen&(digit|upper) != 0 && seen&(lower|upper) != 0 {
+		if length >= leastToken && seen&^other != 0 || length >= leastPassword && seen&(digit|upper) != 0 && seen&(lower|upper) != 0 {
 			s.word(start, at)
 		}
 	}

@@ -55,12 +55,13 @@ func (s *stream) write(text string, keepSpace bool) {
 	last := &s.pieces[len(s.pieces)-1]
 	raw := slices.Grow(s.raw, len(text)+1)
 	for i := 0; i < len(text); {
-		r, size := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = firstRune(text[i:])
+		if end := plainUntil(text, i); end > i && !s.gap {
+			raw, i = append(raw, text[i:end]...), end
+			continue
 		}
+		r, size := firstRune(text[i:])
 		i += size
-		if r <= ' ' || r >= 0x7f {
+		if r <= ' ' || r >= 0x7f && !plainRune(r) {
 			switch space := unicode.IsSpace(r); {
 			case space && keepSpace && r != '\r':
 				if r != '\n' && r != '\t' {
@@ -80,6 +81,30 @@ func (s *stream) write(text string, keepSpace bool) {
 	}
 	s.raw, last.end = raw, len(raw)
 }
+
+// plainUntil returns the end of the words from a position on that need no cleaning.
+func plainUntil(text string, start int) (end int) {
+	end = start
+	for at := start; at < len(text); {
+		c := text[at]
+		if c >= utf8.RuneSelf {
+			r, size := utf8.DecodeRuneInString(text[at:])
+			if !plainRune(r) {
+				break
+			}
+			at += size - 1
+		} else if c < ' ' || c == 0x7f || c == ' ' && (at == start || at > end) {
+			break
+		}
+		if at++; c != ' ' {
+			end = at
+		}
+	}
+	return end
+}
+
+// plainRune covers the big scripts, whose blocks hold no space or control character.
+func plainRune(r rune) bool { return r > 0xad && r < 0x600 || r > 0x3000 && r < 0xd800 }
 
 // invisible keeps the joiners that some scripts and emoji need, but not after
 // a Latin letter, where they could only disguise a forged label.

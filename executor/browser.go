@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -86,13 +87,14 @@ type document struct {
 	parsed    bool // guarded by browser.mu, as is gone
 	gone      bool
 
+	filled atomic.Bool // the gate or a person wrote to it
+
 	// The rest belongs to whoever holds the session's turn.
 	origin   origin.Origin
 	refs     []int32         // the session's ref for each of the script's ids
 	ids      map[int32]int32 // and the reverse
 	owners   map[cdp.FrameID]bool
 	withheld map[int32]bool // refs of fields that were once named as secret
-	filled   bool           // the gate wrote to it
 	typed    bool           // the agent wrote to it
 }
 

@@ -72,6 +72,11 @@ func (s *Session) capture(ctx context.Context, options captureOptions) (*snapsho
 	if err != nil {
 		return nil, err
 	}
+	s.update(func() {
+		if top.frame.errorPage {
+			root.Document.URL = top.frame.url // and not the address of Chrome's error page
+		}
+	})
 	snap.page = &dom.Page{Root: root, Live: true}
 	return snap, nil
 }

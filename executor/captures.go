@@ -52,8 +52,12 @@ func (s *Session) Captures(ctx context.Context) ([]Capture, error) {
 }
 
 func decisionOn(page *dom.Page) string {
-	if form := formdetect.Detect(page).Login(); form != nil {
+	found := formdetect.Detect(page)
+	if form := found.Login(); form != nil {
 		return string(form.Kind)
+	}
+	if len(found.Forms) > 0 {
+		return string(found.Forms[0].Kind)
 	}
 	return ""
 }

@@ -67,6 +67,11 @@ func (s *Session) choose(ctx context.Context, t *located, a Action) error {
 		values = []string{a.Text}
 	}
 	err := t.run(ctx, "selectOptions", arg(values))
+	if hindered(err, "no_option") {
+		if options, err := t.view.Render(scrub.Options{Within: refName(t.node)}, nil); err == nil {
+			return fault.New("not_usable", "the list has no such option", "choose one of its own:\n"+options.String())
+		}
+	}
 	if !hindered(err, "not_a_field") || len(values) != 1 {
 		return err
 	}
@@ -75,6 +80,8 @@ func (s *Session) choose(ctx context.Context, t *located, a Action) error {
 	}
 	return s.withTarget(ctx, Action{Verb: Click, Target: values[0]}, func(option *located) error { return s.clickTarget(ctx, option, 1) })
 }
+
+func refName(n *dom.Node) string { return "e" + strconv.Itoa(int(n.Ref)) }
 
 // usernameFor releases the username to an approved origin, for an agent that wrote its label.
 func (s *Session) usernameFor(to origin.Origin) (string, error) {
@@ -138,7 +145,7 @@ func (s *Session) focusedField(ctx context.Context) (*located, error) {
 	t := &located{element: element{doc: snap.top()}, node: snap.page.Root, snap: snap}
 	for n := range snap.page.Root.All() {
 		if n.Is(dom.Focused) && n.Ref != 0 && t.node.Tag != "input" {
-			matches := view.Locate("e" + strconv.Itoa(int(n.Ref)))
+			matches := view.Locate(refName(n))
 			t.element, t.node, t.labelled = snap.element(n), n, len(matches) > 0 && matches[0].Labelled
 		}
 	}

@@ -61,7 +61,7 @@ func (l *login) fill(ctx context.Context, r *reading, e entry) error {
 	if err != nil {
 		return err
 	}
-	doc.filled = true
+	doc.filled.Store(true)
 	l.noteFill(doc.origin)
 	seen := seenField{doc.origin.String(), e.field.InputType(), e.label == scrub.Password}
 	result, err := run[aim](ctx, doc, "fillSecret", arg(target.id), arg(text), arg(seen))
@@ -150,7 +150,7 @@ func (l *login) nextCode(ctx context.Context) (scrub.Secret, error) {
 // If one cannot be emptied the session ends, so that the agent gets no turn.
 func (s *Session) clearFields(ctx context.Context) error {
 	for _, doc := range locked(s.browser, s.documents) {
-		if !doc.filled {
+		if !doc.filled.Load() {
 			continue
 		}
 		if _, err := run[nothing](ctx, doc, "clearSecrets"); err != nil && ctx.Err() != nil {

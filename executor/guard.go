@@ -24,6 +24,7 @@ import (
 type guard struct {
 	armed     bool // a password is, or was, in a document that still lives
 	loggingIn bool
+	rejected  bool // the site has said no to the password
 	// delivered counts the requests that took the password to the site.
 	delivered int
 	// stoppedTo is the address of the last request that was stopped.
@@ -61,8 +62,8 @@ func (s *Session) arm() pending[cdp.Empty] {
 // relax turns the guard off once no page can still hold the password.
 func (s *Session) relax() {
 	idle := locked(s.browser, func() bool {
-		holds := func(d *document) bool { return d.filled || s.scrubber.Carries(d.frame.url) }
-		if !s.guard.armed || slices.ContainsFunc(s.documents(), holds) {
+		holds := func(d *document) bool { return d.filled.Load() || s.scrubber.Carries(d.frame.url) }
+		if !s.guard.armed || s.guard.rejected || slices.ContainsFunc(s.documents(), holds) {
 			return false
 		}
 		s.guard.armed = false
@@ -85,13 +86,18 @@ func (b *browser) requestPaused(_ *attachment, e *fetch.EventRequestPaused) {
 	}
 }
 
-// abort fails a request in the one way that leaves the present page in place.
+// abort fails a request. A page that matters stays in place; any other frame
+// gets an error page, since scripts wait for its load event.
 func (b *browser) abort(e *fetch.EventRequestPaused) {
 	if r := b.requests[e.NetworkID]; r != nil {
 		r.stopped = true
 	}
 	b.changes++
-	send(b.root, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: "Aborted"})
+	reason := network.ErrorReasonBlockedByClient
+	if f := b.frames[e.FrameID]; e.ResourceType == "Document" && (f == nil || f.parent == nil || f.doc != nil && f.doc.filled.Load()) {
+		reason = network.ErrorReasonAborted
+	}
+	send(b.root, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: reason})
 }
 
 // permits judges one request. The caller holds the lock.
@@ -103,6 +109,10 @@ func (s *Session) permits(e *fetch.EventRequestPaused) bool {
 		g.stoppedTo = to.String()
 		s.note("a request to %s was stopped, since it could carry the password", g.stoppedTo)
 		s.job.Recorder.Stopped(s.scrubber.Text(g.stoppedTo))
+		return false
+	}
+	if carries && g.rejected {
+		s.note("the password that the site rejected was not sent again")
 		return false
 	}
 	if carries {

@@ -100,7 +100,7 @@ func (l *login) signedIn(ctx context.Context, r *reading) (move, bool) {
 		return l.giveUp(r, soon, "the site answered HTTP "+strconv.FormatInt(r.status, 10)), true
 	case r.offersSignIn():
 		return l.giveUp(r, quietPeriod, "the form is gone, but the page still offers to sign in"), true
-	case complains && r.small(), r.asksMore():
+	case complains && r.small(), r.asksMore() && !l.showsUsername(r):
 		return move{}, false
 	case l.httpAuth:
 		return l.verdict(LoggedIn, "the site accepted the HTTP credentials").after(atOnce), true
@@ -116,7 +116,8 @@ func (r *reading) asksMore() bool {
 	}
 	fields, links := 0, 0
 	for n := range r.page.Root.All() {
-		if n.Tag == "input" && n.IsTextField() && n.InputType() != "search" && n.Visible() {
+		if n.Tag == "input" && n.IsTextField() && n.InputType() != "search" && n.Visible() ||
+			n.Tag == "form" && strings.EqualFold(n.Attr("method"), http.MethodPost) && n.Visible() && n.VisibleText(1) != "" {
 			fields++
 		} else if n.Tag == "a" && n.Ref != 0 {
 			links++
@@ -298,14 +299,21 @@ func (l *login) replyRefuses(ctx context.Context, question request) bool {
 	return slices.Contains([]signs.Kind{signs.BadCredentials, signs.BadCode, signs.Locked, signs.Error}, signs.Classify(string(reply.Body)))
 }
 
-// retry presses Enter in a form whose click has sent nothing at all.
+// retry repeats a click that has sent nothing at all, since the page may have
+// wired its button late, and then tries Enter.
 func (l *login) retry(r *reading) (move, bool) {
 	sub := l.last
-	return move{name: "enter", after: 2 * soon, act: func(ctx context.Context) error {
-		sub.clicked = false
+	return move{name: "retry", after: 2 * soon, act: func(ctx context.Context) error {
+		if sub.retries--; sub.retries > 0 {
+			at, err := l.pointAt(ctx, sub.button)
+			if err != nil || !locked(l.browser, sub.sent.silent) {
+				return err
+			}
+			return clickAt(ctx, sub.button.doc.via, at, 1)
+		}
 		if err := sub.focus.run(ctx, "focusOn"); err != nil || !locked(l.browser, sub.sent.silent) {
 			return err
 		}
 		return pressNamed(ctx, r.tab.via, "Enter")
-	}}, sub.clicked
+	}}, sub.retries > 0
 }

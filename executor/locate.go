@@ -18,6 +18,7 @@ type located struct {
 	element
 	node     *dom.Node
 	snap     *snapshot
+	view     *scrub.View
 	labelled bool // it is or holds a labelled value
 }
 
@@ -70,7 +71,7 @@ func (s *Session) locate(ctx context.Context, a Action, quickly bool) (target *l
 	switch {
 	case len(matches) == 1:
 		m := matches[0]
-		return &located{snap.element(m.Node), m.Node, snap, m.Labelled}, true, nil
+		return &located{snap.element(m.Node), m.Node, snap, view, m.Labelled}, true, nil
 	case len(matches) > 1:
 		lines := make([]scrub.Text, min(len(matches), 8))
 		for i := range lines {

@@ -241,7 +241,7 @@ func (l *login) conclude(ctx context.Context, v Verdict, final *reading, show sc
 		l.noteLanding(final)
 	}
 	l.update(func() {
-		l.guard.loggingIn = false
+		l.guard.loggingIn, l.guard.rejected = false, l.guard.rejected || v.Outcome == Rejected && l.passwordSent
 		l.declineChallenge()
 	})
 	after, cancel := l.aftermath(3 * time.Second)
@@ -274,7 +274,7 @@ func (l *login) conclude(ctx context.Context, v Verdict, final *reading, show sc
 
 // finalPage reuses the last reading where nothing can have changed it.
 func (l *login) finalPage(ctx context.Context, final *reading) (*snapshot, error) {
-	if final != nil && !final.scripted && len(final.docs) == 1 && !final.top().filled {
+	if final != nil && !final.scripted && len(final.docs) == 1 && !final.top().filled.Load() {
 		return final.snapshot, nil
 	}
 	if l.outcome == LoggedIn {

@@ -74,11 +74,11 @@ func (s *Session) loadFailure(t *tab) *fault.Error {
 		return nil
 	}
 	to := origin.Of(top.url)
+	where := s.scrubber.Text(to.String())
 	if err := s.box.Failure(to); err != nil && status == 0 {
 		known := fault.From(err)
-		return fault.New(known.Code, s.scrubber.Text(known.Message).String(), s.scrubber.Text(known.Fix).String())
+		return fault.Newf(known.Code, known.Fix, "%s: %s", where, s.scrubber.Text(known.Message))
 	}
-	where := s.scrubber.Text(to.String())
 	switch {
 	case strings.Contains(reason, "ERR_CERT"):
 		return fault.Newf("bad_certificate", "if the site has a private CA, the owner adds it to the worker's ca_files",

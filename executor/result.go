@@ -67,5 +67,5 @@ type Tab struct {
 // on the live page.
 type Capture struct {
 	HTML     scrub.Text
-	Decision string // the kind of the best form that signs in, or ""
+	Decision string // the kind of the best form, as replay names it, or ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"keyusher/dom"
 	"keyusher/formdetect"
+	"keyusher/origin"
 	"keyusher/signs"
 )
 
@@ -23,6 +24,16 @@ func (r *reading) asksNewPassword() bool {
 	return slices.ContainsFunc(r.found.Forms, func(f formdetect.Form) bool {
 		return f.Visible && f.Kind != formdetect.SignUp && f.Field(formdetect.RoleNewPassword) != nil
 	})
+}
+
+func (r *reading) asksForCode() bool {
+	m, asks := r.signs.Find(signs.AppCode, signs.SentCode)
+	return asks && m.Prominent
+}
+
+func (r *reading) complains() bool {
+	_, complains := r.news.Find(signs.Error, signs.Denied)
+	return complains
 }
 
 // refuseOrigin is the move for a form that may not be filled.
@@ -91,6 +102,8 @@ func (l *login) formAfterPassword(ctx context.Context, r *reading) (move, bool) 
 		// A person who has dealt with the obstacle asks for this attempt.
 		l.passwordSent, l.codeSent = false, false
 		return l.fillMove(r, form), true
+	case !same && form.Kind == formdetect.PasswordOnly && !l.last.asksAgain(form) && !r.complains():
+		return l.needsHuman(OtherObstacle, "the site asks for another secret after the password").after(soon), true
 	case originOf(form) != l.last.doc.origin && form.Kind == formdetect.FirstStep:
 		return move{}, false
 	}
@@ -108,7 +121,7 @@ func (l *login) codeStep(ctx context.Context, r *reading) (move, bool) {
 		return move{}, false
 	case l.last == nil && !l.agentMoved && len(r.found.Entrances) > 0:
 		return move{}, false
-	case l.showsSignOut(r) && r.signs.Words > 200:
+	case l.showsSignOut(r) && r.signs.Words > 200 && !r.asksForCode():
 		return move{}, false // a page inside the site, such as its security settings
 	case l.codeSent && !l.hasSentCode():
 		return l.formAgain(ctx, r, form), true
@@ -200,6 +213,8 @@ func (l *login) waitsForPerson(_ context.Context, r *reading) (move, bool) {
 		return l.needsHuman(Captcha, "the site shows a CAPTCHA").after(quietPeriod), true
 	case l.passwordSent && r.small() && r.asksNewPassword() && r.signs.Account == nil:
 		return l.needsHuman(ExpiredPassword, "the site answered with a form for a new password").after(shortly), true
+	case l.secretSent() && r.asksMore() && !r.signs.Busy && r.status < 400 && !r.offersSignIn() && !l.showsUsername(r):
+		return l.needsHuman(OtherObstacle, "the site asks something more before it lets the user in").after(quietPeriod), true
 	case l.last != nil && r.small() && r.signs.UseCode != nil:
 		return l.needsHuman(SentCode, "the site asks for a second factor").after(soon), true
 	}
@@ -214,7 +229,7 @@ func (l *login) wayIn(ctx context.Context, r *reading) (move, bool) {
 	// Another provider's button leads nowhere unless its origin can be approved.
 	federates := len(l.approved) > 1 || l.home.Secure()
 	var moves []move
-	for _, entrance := range r.found.Entrances[:min(len(r.found.Entrances), 6)] {
+	for _, entrance := range l.entrances(r) {
 		wait := time.Duration(atOnce)
 		if r.signs.Busy {
 			wait = soon
@@ -238,6 +253,20 @@ func (l *login) wayIn(ctx context.Context, r *reading) (move, bool) {
 		return m, true
 	}
 	return l.clickOnce(r, r.signs.Dismiss, shortly)
+}
+
+// entrances ranks the ways in, with links to origins that may not be filled last.
+func (l *login) entrances(r *reading) []formdetect.Entrance {
+	var near, far []formdetect.Entrance
+	for _, e := range r.found.Entrances {
+		if to := origin.Of(e.Node.Attr("href")); to.Opaque() || l.mayFill(to) {
+			near = append(near, e)
+		} else {
+			far = append(far, e)
+		}
+	}
+	const mostTried = 6
+	return append(near, far...)[:min(len(r.found.Entrances), mostTried)]
 }
 
 // sinceLastClick gives an entrance time to work before the next is tried on the same page.
@@ -281,7 +310,7 @@ func (l *login) stumble(ctx context.Context, r *reading, trying time.Duration) (
 	case h == nil:
 		return v, false
 	case h.state == "too_long":
-		v = l.verdict(Refused, "a field takes less text than the vault holds for it, so nothing was sent")
+		v = l.verdict(Refused, "the vault's value is longer than its field allows, so nothing was sent")
 		v.Fix = "the owner stores the value as the site knows it; a site may have cut it short when it was set"
 		return v, true
 	case h.state == "no_option":

@@ -14,13 +14,13 @@ import (
 
 // submission is a form that was sent, and how its page looked then.
 type submission struct {
-	doc    *document
-	sent   *traffic
-	refs   []int32  // of the fields that were filled
-	fields []string // their identities
-	focus  element  // the last of them
-	// clicked says that the button was used, so that Enter is left to try.
-	clicked bool
+	doc     *document
+	sent    *traffic
+	refs    []int32  // of the fields that were filled
+	fields  []string // their identities
+	focus   element  // the last of them
+	button  element
+	retries int // left, should the button's click send nothing
 
 	said                   map[string]bool
 	signOut                *dom.Node
@@ -41,10 +41,6 @@ func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.
 	entries, err := l.plan(ctx, form)
 	if err != nil {
 		return err
-	}
-	// A password field that a username does not unlock belongs to the next step.
-	if last := len(entries) - 1; last > 0 && entries[last].field.Is(dom.Disabled) && entries[0].field.Is(dom.Ours) {
-		entries = entries[:last]
 	}
 	if has(entries, scrub.Password) {
 		if err := l.beginAttempt(ctx); err != nil {
@@ -73,6 +69,10 @@ func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.
 			return err
 		}
 		filled = append(filled, sub.focus.id)
+	}
+	// Typing a username can bring out the rest of the form, so it is read again.
+	if form.Kind == formdetect.FirstStep && r.scripted && len(entries) > 0 && !entries[0].field.Is(dom.Ours) {
+		return nil
 	}
 	return l.submit(ctx, r, form, sub, entries, filled)
 }
@@ -116,9 +116,13 @@ func (l *login) submit(ctx context.Context, r *reading, form *formdetect.Form, s
 	var at aim
 	var err error = &hindrance{state: "invisible"}
 	if form.Submit != nil && form.Submit.Visible() {
-		at, err = l.pointAtButton(ctx, r, r.element(form.Submit), filled)
+		sub.button = r.element(form.Submit)
+		at, err = l.pointAtButton(ctx, r, sub.button, filled)
 	}
-	if sub.clicked = err == nil || hindered(err, "glazed"); !sub.clicked {
+	clickable := err == nil || hindered(err, "glazed")
+	if clickable {
+		sub.retries = 2
+	} else {
 		if !hindered(err, "invisible") && !hindered(err, "disabled") && !hindered(err, "buried") {
 			return err
 		}
@@ -130,12 +134,12 @@ func (l *login) submit(ctx context.Context, r *reading, form *formdetect.Form, s
 	sub.sent = l.mark()
 	l.submitted(sub, entries)
 	switch {
-	case !sub.clicked:
+	case !clickable:
 		return pressNamed(ctx, r.tab.via, "Enter")
 	case err != nil:
-		return activate(ctx, r.element(form.Submit))
+		return activate(ctx, sub.button)
 	}
-	return clickAt(ctx, r.element(form.Submit).doc.via, at, 1)
+	return clickAt(ctx, sub.button.doc.via, at, 1)
 }
 
 // pointAtButton gives a disabled button time to notice the filled fields, and a

@@ -177,7 +177,7 @@ func (t *Takeover) typeSecretly(ctx context.Context, via *endpoint, text string)
 		// Code boxes pass the focus on with each key.
 		for _, doc := range locked(t.s.browser, t.s.documents) {
 			if _, err := run[nothing](ctx, doc, "claimForPerson"); err == nil {
-				doc.filled = true
+				doc.filled.Store(true)
 			}
 		}
 		if err := typeText(ctx, via, string(r)); err != nil {

@@ -216,7 +216,7 @@ func (c *Candidate) takesCode(f *field) bool {
 	case f.sense == senseSecret:
 		return around && !own.only(mPassword, mCode) || own.only(mCode, mPassword) && (f.numeric() || f.codeSized())
 	}
-	return around || f.words().has(mCode) && !c.button().has(mSave|mSearch) && (f.numeric() || f.codeSized() || c.button().has(mLogin|mNext|mConfirm))
+	return around || f.words().has(mCode) && !c.button().has(mSave|mSearch|mMessage) && (f.numeric() || f.codeSized() || c.button().has(mLogin|mNext|mConfirm))
 }
 
 // button is what the submit button says.

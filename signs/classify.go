@@ -2,8 +2,10 @@ package signs
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -76,6 +78,7 @@ func graver(a, b Kind) Kind {
 // reports and "Forgot your password? Wrong turn" does not.
 func classifyText(text string) Kind {
 	kind := None
+	text = withoutEchoes(text)
 	for text != "" {
 		var sentence string
 		var question bool
@@ -92,6 +95,19 @@ func classifyText(text string) Kind {
 	}
 	return kind
 }
+
+// withoutEchoes drops the addresses and quoted values that a site repeats back,
+// whose words and full stops are not the site's own.
+func withoutEchoes(text string) string {
+	if !strings.ContainsAny(text, "@“«„\"") {
+		return text
+	}
+	return echoes().ReplaceAllString(text, "")
+}
+
+var echoes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\w.+-]+@[\w-]+(\.[\w-]+)+|“[^”]*\d[^”]*”|«[^»]*\d[^»]*»|„[^“]*\d[^“]*“|"[^" ]*\d[^" ]*"`)
+})
 
 func cutSentence(text string) (sentence, rest string, question bool) {
 	for i, r := range text {

@@ -40,9 +40,10 @@ export function write(field, text) {
   if (text.length === 1 && field.value === text && before !== text) return;
   const init = { inputType: "insertText", bubbles: true, cancelable: true, composed: true };
   field.dispatchEvent(new InputEvent("beforeinput", init));
+  const typable = /^(text|textarea|password|email|search|tel|url|number)$/.test(field.type);
   if (focused() === field) field.select();
   // The command makes a trusted input event, but writes wherever the focus is.
-  if (focused() !== field || !document.execCommand("insertText", false, text)) {
+  if (!typable || focused() !== field || !document.execCommand("insertText", false, text)) {
     field.value = text;
     sendInput(field, "insertText");
   }

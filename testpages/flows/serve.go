@@ -32,6 +32,9 @@ func (run *Run) serve(host origin.Origin, w http.ResponseWriter, r *http.Request
 	run.record(host, r.Method, r.URL.Path, fmt.Sprint(r.RequestURI, r.Header, string(body)))
 	w.Header().Set("Cache-Control", "no-store")
 	if from := r.Header.Get("Origin"); from != "" {
+		if from == "null" { // as Chrome sends it after an intercepted redirect to another origin
+			from = "*"
+		}
 		w.Header().Set("Access-Control-Allow-Origin", from)
 		w.Header().Set("Access-Control-Allow-Credentials", "true")
 		w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))

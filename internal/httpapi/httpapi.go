@@ -16,6 +16,7 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/config"
+	"keyusher/internal/console"
 	"keyusher/internal/mcpdoor"
 	"keyusher/internal/worker"
 	"keyusher/scrub"
@@ -35,6 +36,8 @@ type Doors struct {
 	// MaxRequest bounds a request's body, in bytes.
 	MaxRequest int64
 	Version    string
+	// Console gives the owner a sign-in link. It is nil when it is turned off.
+	Console *console.Console
 }
 
 // identify returns the caller who has a token, which may be empty.

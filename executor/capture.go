@@ -23,9 +23,17 @@ type snapshot struct {
 	changes uint64
 	// scripted says that the page can change by itself.
 	scripted bool
+	// animating says that something is still fading or sliding in.
+	animating bool
 	// For the scrubber alone: site storage, the values of masked fields, and
 	// what the agent's typing has left in fields.
-	stored, masked, typed []scrub.Secret
+	stored        []storedValue
+	masked, typed []scrub.Secret
+}
+
+type storedValue struct {
+	name  string
+	value scrub.Secret
 }
 
 // captureOptions are the options of capture in js/capture.js.

@@ -76,7 +76,11 @@ func (s *Session) decodeCapture(flat string, doc *document, snap *snapshot) *dec
 			about.Origin = origin.Of(text)
 			doc.origin = about.Origin
 		case 'K':
-			snap.stored = append(snap.stored, scrub.NewSecret(strings.Clone(text)))
+			var value string
+			value, flat, _ = strings.Cut(flat, captureSeparator)
+			snap.stored = append(snap.stored, storedValue{strings.Clone(text), scrub.NewSecret(strings.Clone(value))})
+		case 'M':
+			snap.animating = true
 		case 'S':
 			snap.masked = append(snap.masked, scrub.NewSecret(strings.Clone(text)))
 		case 'A':

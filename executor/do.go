@@ -19,7 +19,7 @@ func (s *Session) Do(ctx context.Context, a Action) (Screen, error) {
 			return Screen{}, err
 		}
 		s.relax()
-		s.update(func() { s.notices.answer = a.Dialog })
+		a = s.answering(a)
 		defer s.update(func() { s.notices.answer = nil })
 		if a.Verb == View && a.Target != "" {
 			a.Show.Within = a.Target
@@ -36,6 +36,24 @@ func (s *Session) Do(ctx context.Context, a Action) (Screen, error) {
 		listTabs := a.Verb == ListTabs || a.Verb == SwitchTab || a.Verb == NewTab || a.Verb == CloseTab
 		return s.screen(ctx, snap, a.Show, listTabs)
 	})
+}
+
+// answering sets the answer for an action's dialogs. Agents are used to answering
+// a dialog in a call of its own, a view with an answer; by then ours is gone, so
+// the action that opened it is repeated.
+func (s *Session) answering(a Action) Action {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if a.Verb == View && a.Dialog != nil && a.Dialog.Accept && s.notices.dismissed {
+		answer, show := a.Dialog, a.Show
+		a = s.lastAction
+		a.Dialog, a.Show = answer, show
+	}
+	if a.Verb != View && a.Verb != Wait && a.Verb != ListTabs {
+		s.lastAction, s.notices.dismissed = a, false
+	}
+	s.notices.answer = a.Dialog
+	return a
 }
 
 func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,8 +101,7 @@ func (s *Session) saveDownload(d *download) (path string, err error) {
 	if err = errors.Join(err, source.Close()); err != nil {
 		return "", err
 	}
-	content, text := string(data), strings.HasPrefix(http.DetectContentType(data), "text/")
-	if text && s.scrubber.Holds(content) || !text && s.scrubber.Carries(content) {
+	if s.scrubber.Holds(string(data)) {
 		return "", errLabelled
 	}
 	// The name is the page's text too.

@@ -36,13 +36,14 @@ type guard struct {
 	interrupt func() // tells a capture that a challenge has come
 }
 
-// intercept pauses navigations, or all requests, for requestPaused to judge.
+// intercept pauses all requests for requestPaused, or only navigations and
+// scripts' requests.
 func (b *browser) intercept(all bool) pending[cdp.Empty] {
-	pattern := &fetch.RequestPattern{URLPattern: "*"}
+	patterns := []*fetch.RequestPattern{{URLPattern: "*"}}
 	if !all {
-		pattern.ResourceType = "Document"
+		patterns = []*fetch.RequestPattern{{ResourceType: "Document"}, {ResourceType: "XHR"}, {ResourceType: "Fetch"}}
 	}
-	return start(b.root, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{pattern}, HandleAuthRequests: new(true)})
+	return start(b.root, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(true)})
 }
 
 // arm turns the guard on. The password may go into a page once it has answered.
@@ -82,8 +83,18 @@ func (b *browser) requestPaused(_ *attachment, e *fetch.EventRequestPaused) {
 	case s == nil || !s.permits(e):
 		b.abort(e)
 	default:
-		send(b.root, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+		send(b.root, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID, URL: restatedURL(e)})
 	}
+}
+
+// restatedURL works round a fault of Chrome's: with interception on, a script's
+// request that is redirected to another origin loses its Origin header. Giving
+// the address again restarts the hop with all its headers.
+func restatedURL(e *fetch.EventRequestPaused) string {
+	if e.RedirectedRequestID == "" || e.ResourceType == "Document" || e.Request.Headers["Origin"] == nil {
+		return ""
+	}
+	return e.Request.URL
 }
 
 // abort fails a request. A page that matters stays in place; any other frame

@@ -33,9 +33,13 @@ func (s *Session) withTarget(ctx context.Context, a Action, use func(*located) e
 	}
 	// The wait ends before the action's own time does, so that it can say why.
 	patience := cmp.Or(a.Timeout*3/4, usablePatience)
+	var last error
 	for began, first := time.Now(), true; ; first = false {
 		seen := locked(s.browser, func() uint64 { return s.changes })
 		target, mayChange, err := s.locate(ctx, a, first)
+		if errors.Is(err, errTimeout) && last != nil {
+			return explain(last)
+		}
 		if err == nil {
 			err = use(target)
 			h, isHindrance := errors.AsType[*hindrance](err)
@@ -44,7 +48,7 @@ func (s *Session) withTarget(ctx context.Context, a Action, use func(*located) e
 		if err == nil || !mayChange || time.Since(began) > patience || ctx.Err() != nil {
 			return explain(err)
 		}
-		if !hindered(err, "gone") || !first {
+		if last = err; !hindered(err, "gone") || !first {
 			s.changedSince(ctx, seen, 100*time.Millisecond)
 		}
 	}
@@ -71,6 +75,9 @@ func (s *Session) locate(ctx context.Context, a Action, quickly bool) (target *l
 	switch {
 	case len(matches) == 1:
 		m := matches[0]
+		if a.Verb == Check || a.Verb == Uncheck {
+			m.Node = boxBeside(m.Node)
+		}
 		return &located{snap.element(m.Node), m.Node, snap, view, m.Labelled}, true, nil
 	case len(matches) > 1:
 		lines := make([]scrub.Text, min(len(matches), 8))
@@ -118,7 +125,7 @@ func fitting(matches []scrub.Match, verb Verb) []scrub.Match {
 		case Select:
 			return m.Node.Tag != "select"
 		case Check, Uncheck:
-			return kind != "checkbox" && kind != "radio" && !m.Node.Has("aria-checked")
+			return !isBox(m.Node)
 		default:
 			return m.Node.Is(dom.Disabled | dom.Concealed)
 		}
@@ -130,6 +137,30 @@ func fitting(matches []scrub.Match, verb Verb) []scrub.Match {
 		href := a.Node.Attr("href")
 		return len(href) > 1 && href == b.Node.Attr("href") && !strings.HasPrefix(href, "javascript:")
 	})
+}
+
+func isBox(n *dom.Node) bool {
+	return n.InputType() == "checkbox" || n.InputType() == "radio" || n.Has("aria-checked")
+}
+
+// boxBeside returns the only box of the row or item that a text names, or else n.
+func boxBeside(n *dom.Node) *dom.Node {
+	const mostLevels = 4
+	for around, level := n, 0; around != nil && level < mostLevels && !isBox(n); around, level = around.Parent, level+1 {
+		var boxes []*dom.Node
+		for inner := range around.All() {
+			if isBox(inner) && inner.Ref != 0 {
+				boxes = append(boxes, inner)
+			}
+		}
+		if len(boxes) == 1 {
+			return boxes[0]
+		}
+		if len(boxes) > 1 || around.Tag == "tr" || around.Tag == "li" || around.Tag == "label" {
+			break
+		}
+	}
+	return n
 }
 
 // passing reports whether the page may yet remove the hindrance by itself.

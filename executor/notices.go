@@ -13,15 +13,17 @@ import (
 type notices struct {
 	pending []notice
 	answer  *DialogAnswer
-	dialogs []string // their raw texts, for a login to read
+	// dismissed says that the last action's question got no for an answer.
+	dismissed bool
+	dialogs   []string // their raw texts, for a login to read
 }
 
 // notice is our sentence and the raw page text for its %s. It is scrubbed as it
 // leaves, when the most is known of the session's secrets.
 type notice struct {
-	format  string
-	raw     []string
-	foreign bool // the text is from an origin that is not approved
+	format string
+	raw    []string
+	from   *origin.Origin // who wrote the text, if a page did
 }
 
 const mostNotices = 20
@@ -48,12 +50,26 @@ func (s *Session) takeNotes() ([]scrub.Text, error) {
 	s.update(func() { pending, s.notices.pending = s.notices.pending, nil })
 	var notes []scrub.Text
 	for _, n := range pending {
-		if n.foreign && slices.ContainsFunc(n.raw, s.scrubber.Guessed) {
-			return nil, s.endForGuess()
+		if n.from == nil {
+			notes = append(notes, s.sayf(n.format, n.raw...))
+			continue
 		}
-		notes = append(notes, s.sayf(n.format, n.raw...))
+		text, err := s.textFrom(*n.from, n.raw[0])
+		if err != nil {
+			return nil, err
+		}
+		notes = append(notes, s.scrubber.Sprintf(n.format, text))
 	}
 	return notes, nil
+}
+
+// textFrom scrubs what a page wrote, and ends the session if that is a guess.
+func (s *Session) textFrom(from origin.Origin, raw string) (scrub.Text, error) {
+	text, err := s.scrubber.TextFrom(from, raw)
+	if err != nil {
+		return text, s.endForGuess()
+	}
+	return text, nil
 }
 
 // sayf puts raw page text, scrubbed, into a sentence of ours.
@@ -75,9 +91,10 @@ func (b *browser) dialogOpened(at *attachment, e *page.EventJavascriptDialogOpen
 			reply.Accept, reply.PromptText = true, answer.Text
 			format = "a " + string(e.Type) + " dialog was accepted: %s"
 		default:
-			format = "a " + string(e.Type) + " dialog was dismissed (to accept it, repeat the action with --accept): %s"
+			s.notices.dismissed = s.lastAction.Verb != ""
+			format = "a " + string(e.Type) + " dialog was dismissed (`dialog accept` repeats the action and accepts it): %s"
 		}
-		s.record(notice{format, []string{e.Message}, !s.trusts(origin.Of(e.URL))})
+		s.record(notice{format, []string{e.Message}, new(origin.Of(e.URL))})
 		if s.guard.loggingIn && len(s.notices.dialogs) < mostNotices {
 			s.notices.dialogs = append(s.notices.dialogs, e.Message)
 		}

@@ -20,7 +20,15 @@ func (s *Session) cookies(ctx context.Context) ([]*network.Cookie, error) {
 func (s *Session) absorb(snap *snapshot) {
 	var bearers []scrub.Secret
 	s.update(func() { bearers, s.bearers = s.bearers, nil })
-	s.scrubber.AddSession(append(bearers, snap.stored...))
+	for _, header := range bearers {
+		s.scrubber.AddStored("authorization", header)
+	}
+	for _, stored := range snap.stored {
+		s.scrubber.AddStored(stored.name, stored.value)
+		if s.login != nil {
+			s.login.sawStored([]scrub.Secret{stored.value})
+		}
+	}
 	// Another password field's value stays hidden when the page reveals it.
 	const leastMasked = 8
 	for _, value := range snap.masked {
@@ -28,19 +36,14 @@ func (s *Session) absorb(snap *snapshot) {
 			s.scrubber.Add(scrub.Hidden, value)
 		}
 	}
-	if s.login != nil {
-		s.login.sawStored(snap.stored)
-	}
 }
 
 // learnCookies runs after a capture, so that it has every cookie the page could show.
 func (s *Session) learnCookies(ctx context.Context) error {
 	jar, err := s.cookies(ctx)
-	values := make([]scrub.Secret, len(jar))
-	for i, cookie := range jar {
-		values[i] = scrub.NewSecret(cookie.Value)
+	for _, cookie := range jar {
+		s.scrubber.AddStored(cookie.Name, scrub.NewSecret(cookie.Value))
 	}
-	s.scrubber.AddSession(values)
 	return err
 }
 

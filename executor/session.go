@@ -37,15 +37,16 @@ type Session struct {
 	takenOver  atomic.Bool
 
 	// Guarded by browser.mu.
-	tab       *tab
-	guard     guard
-	notices   notices
-	files     files
-	sso       singleSignOn
-	keys      authenticator
-	bearers   []scrub.Secret // Authorization headers that the scrubber has yet to learn
-	sentCode  scrub.Secret   // from a person, for the next code field
-	savedPage []byte
+	tab        *tab
+	guard      guard
+	notices    notices
+	files      files
+	sso        singleSignOn
+	keys       authenticator
+	bearers    []scrub.Secret // Authorization headers that the scrubber has yet to learn
+	sentCode   scrub.Secret   // from a person, for the next code field
+	savedPage  []byte
+	lastAction Action // of those that can open a dialog
 
 	// The rest belongs to whoever holds the turn.
 	credential *Credential

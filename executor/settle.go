@@ -15,6 +15,8 @@ import (
 const (
 	// stillness is how long a scripted page must keep still to count as drawn.
 	stillness = 40 * time.Millisecond
+	// animationPatience bounds the wait for a fade to end.
+	animationPatience = 400 * time.Millisecond
 	// restlessness is how long a page that never keeps still is waited for.
 	restlessness = time.Second
 	// answerPatience bounds the wait for the answer to an action's own request.
@@ -72,6 +74,9 @@ func (s *Session) drawn(ctx context.Context, snap *snapshot, arrived time.Time) 
 		return true
 	}
 	wait := min(stillness, restlessness-time.Since(arrived))
+	if snap.animating {
+		wait = min(animationPatience, restlessness-time.Since(arrived))
+	}
 	if signs.Read(snap.page).Busy {
 		wait = interimPatience - time.Since(arrived)
 	}

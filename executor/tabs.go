@@ -11,6 +11,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/origin"
+	"keyusher/scrub"
 )
 
 // current returns the tab that calls act on. When that one closes, its opener
@@ -62,10 +63,14 @@ func (s *Session) listTabs(ctx context.Context) ([]Tab, error) {
 		entry := Tab{Index: index, Current: t == current}
 		if i := slices.IndexFunc(known.TargetInfos, func(info *target.Info) bool { return info.TargetID == t.id }); i >= 0 {
 			info := known.TargetInfos[i]
-			if !s.trusts(origin.Of(info.URL)) && s.scrubber.Guessed(info.URL+"\n"+info.Title) {
-				return nil, s.endForGuess()
+			at := origin.Of(info.URL)
+			if entry.Title, err = s.textFrom(at, info.Title); err != nil {
+				return nil, err
 			}
-			entry.URL, entry.Title = s.scrubber.URL(info.URL), s.scrubber.Text(info.Title)
+			if entry.URL = s.scrubber.URL(info.URL); !s.trusts(at) && scrub.HasLabel(entry.URL.String()) {
+				// Only the tab's own view may say where a label stands in a stranger's address.
+				entry.URL = s.scrubber.Text(at.String())
+			}
 		}
 		listed = append(listed, entry)
 	}

@@ -151,13 +151,25 @@ export function capture({ login, probeAll, maxNodes, maxDepth }) {
   put("O", self.origin);
   put("N", document.title);
   if (document.documentElement) walk(document.documentElement, false, false, 0);
-  for (const value of storedValues()) {
-    if (!reportedStorage.has(value)) put("K", value);
+  for (const [name, value] of storedValues()) {
+    if (reportedStorage.has(value)) continue;
     reportedStorage.add(value);
+    put("K", name);
+    put("", value);
   }
+  if (animating()) out.push("M");
   if (scripted) out.push("J");
   if (suspects.length) out.push("?");
   return tooLarge ? "" : out.join(separator);
+}
+
+/** Reports whether something is fading or sliding in. Scripts wait for that before they go on. */
+function animating() {
+  return document.getAnimations().some(({ effect, playState }) => {
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
+    if (Number(effect.getComputedTiming().endTime) > 1000 || plain(effect.target).closest("a, button, label")) return false;
+    return effect.getKeyframes().some((frame) => "opacity" in frame || "transform" in frame || "height" in frame);
+  });
 }
 
 /** @param {ChildNode} node */
@@ -258,10 +270,10 @@ export function adoptFrame(element, frameID) {
   frameIDs.set(element, frameID);
 }
 
-/** @returns {string[]} */
+/** @returns {[string, string][]} */
 function storedValues() {
   try {
-    return [...Object.values(localStorage), ...Object.values(sessionStorage)];
+    return [...Object.entries(localStorage), ...Object.entries(sessionStorage)];
   } catch {
     return []; // an opaque origin has no storage
   }

@@ -167,7 +167,8 @@ export function capture({ login, probeAll, maxNodes, maxDepth }) {
 function animating() {
   return document.getAnimations().some(({ effect, playState }) => {
     if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
-    if (Number(effect.getComputedTiming().endTime) > 1000 || plain(effect.target).closest("a, button, label")) return false;
+    if (Number(effect.getComputedTiming().endTime) > 1000 || plain(effect.target).closest("a, button, label"))
+      return false;
     return effect.getKeyframes().some((frame) => "opacity" in frame || "transform" in frame || "height" in frame);
   });
 }

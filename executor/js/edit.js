@@ -37,8 +37,9 @@ export function claimFocused(labelled) {
 /** @param {number} id */
 export function pickOption(id) {
   const option = elementOf(id);
-  const list = option && option.closest("select");
-  if (!list || !(option instanceof HTMLOptionElement)) return { state: "gone" };
+  if (!(option instanceof HTMLOptionElement)) return { state: "gone" };
+  const list = option.closest("select");
+  if (!list) return { state: "not_a_field" };
   return { state: choose(list, [option.label]) ? "ok" : "disabled" };
 }
 

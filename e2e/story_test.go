@@ -4,6 +4,9 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+
+	"keyusher/testpages/apps"
+	"keyusher/testpages/rig"
 )
 
 // reader is an agent that knows a site only from the views that it is given.
@@ -24,7 +27,7 @@ func (r *reader) read(page string, err error) {
 // ref returns the ref of the first element whose line matches the pattern.
 func (r *reader) ref(pattern string) string {
 	r.t.Helper()
-	return extract(r.t, `(?i)`+pattern+`[^\n]*?\[ref=(e\d+)\]`, r.page)
+	return rig.Extract(r.t, `(?i)`+pattern+`[^\n]*?\[ref=(e\d+)\]`, r.page)
 }
 
 func (r *reader) click(pattern string) {
@@ -39,7 +42,7 @@ func (r *reader) fill(pattern, text string) {
 
 func (r *reader) sees(pattern string) {
 	r.t.Helper()
-	extract(r.t, "("+pattern+")", r.page)
+	rig.Extract(r.t, "("+pattern+")", r.page)
 }
 
 func TestWorkInGitea(t *testing.T) {
@@ -49,19 +52,19 @@ func TestWorkInGitea(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			site, w := startGitea(t), newWorker(t)
-			site.enrolTOTP(t)
-			w.add("forge", site.url, site.account)
+			site, w := apps.StartGitea(t), newWorker(t)
+			site.EnrolTOTP(t)
+			w.add("forge", site.URL, site.Account)
 			w.serve()
 			workInGitea(&reader{t: t, door: connect(t, w)})
 
-			token := site.shownToken.Load()
+			token := site.ShownToken.Load()
 			if token == nil {
 				t.Fatal("Gitea made no token")
 			}
 			w.secrets["access token"] = *token
-			issue := site.api(t, url.UserPassword(site.account.Username, *token), http.MethodGet, "/repos/"+site.account.Username+"/almanac/issues/1", "")
-			extract(t, `("title":"Tide table is off by an hour","body":"Since the clocks changed.")`, issue)
+			issue := site.API(t, url.UserPassword(site.Account.Username, *token), http.MethodGet, "/repos/"+site.Account.Username+"/almanac/issues/1", "")
+			rig.Extract(t, `("title":"Tide table is off by an hour","body":"Since the clocks changed.")`, issue)
 		})
 	}
 }

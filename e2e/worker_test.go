@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -13,28 +12,22 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"keyusher/internal/api"
 	"keyusher/testpages/flows"
+	"keyusher/testpages/rig"
 )
-
-// patience bounds a command, or the start of a server, on a busy machine.
-const patience = 2 * time.Minute
 
 var binary string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "keyusher-e2e-")
 	if err == nil {
-		binary = filepath.Join(dir, "keyusher")
-		build := exec.Command("go", "build", "-o", binary, "keyusher/cmd/keyusher")
-		build.Stderr = os.Stderr
-		err = build.Run()
+		binary, err = rig.Build(dir)
 	}
 	code := 1
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "build keyusher:", err)
+		fmt.Fprintln(os.Stderr, err)
 	} else {
 		code = m.Run()
 	}
@@ -42,16 +35,10 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// account is what the owner puts into the vault.
-type account struct {
-	Username string `json:"username,omitempty"`
-	Password string `json:"password"`
-	Seed     string `json:"totp,omitempty"`
-}
-
 // worker is `keyusher serve` in a home of its own. When its test ends, all
 // that it printed, logged or stored is searched for the secrets.
 type worker struct {
+	*rig.Worker
 	t       *testing.T
 	root    string
 	secrets map[string]string
@@ -59,35 +46,18 @@ type worker struct {
 }
 
 func newWorker(t *testing.T) *worker {
-	// Not t.TempDir, whose names are too long for a Unix socket.
-	root, err := os.MkdirTemp("", "ku-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	w := &worker{t: t, root: root, secrets: map[string]string{}}
-	t.Cleanup(func() {
-		w.search()
-		_ = os.RemoveAll(root)
-	})
-	if err := errors.Join(os.Mkdir(w.path("tmp"), 0o700), os.WriteFile(w.path("passphrase"), []byte(newPassword()), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	w := &worker{Worker: rig.NewWorker(t, binary), t: t, secrets: map[string]string{}}
+	w.root = w.Root
+	t.Cleanup(w.search)
 	return w
 }
 
-func (w *worker) path(name string) string { return filepath.Join(w.root, name) }
+func (w *worker) path(name string) string               { return w.Path(name) }
+func (w *worker) serve()                                { w.Start() }
+func (w *worker) ownerCommand(args ...string) *exec.Cmd { return w.OwnerCommand(args...) }
 
-// command is the agent's, so it has no passphrase.
 func (w *worker) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, binary, args...)
-	cmd.Env = append(os.Environ(), "KEYUSHER_HOME="+w.path("home"), "TMPDIR="+w.path("tmp"))
-	return cmd
-}
-
-func (w *worker) ownerCommand(args ...string) *exec.Cmd {
-	cmd := w.command(w.t.Context(), args...)
-	cmd.Env = append(cmd.Env, "KEYUSHER_PASSPHRASE_FILE="+w.path("passphrase"))
-	return cmd
+	return w.Command(ctx, args...)
 }
 
 func (w *worker) add(name, url string, a account, flags ...string) {
@@ -101,11 +71,6 @@ func (w *worker) add(name, url string, a account, flags ...string) {
 	if err != nil {
 		w.t.Fatalf("vault add: %v\n%s", err, output)
 	}
-}
-
-func (w *worker) serve() {
-	w.t.Helper()
-	startServer(w.t, w.ownerCommand("serve"), w.path("serve.log"), func() bool { return w.command(w.t.Context(), "sessions").Run() == nil })
 }
 
 // run returns what a verb printed on standard output, and checks its result line.

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"encoding/base64"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -10,7 +11,9 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/webauthn"
 
+	"keyusher/fault"
 	"keyusher/formdetect"
+	"keyusher/origin"
 	"keyusher/scrub"
 )
 
@@ -70,10 +73,14 @@ func (l *login) passkeyFor(r *reading) *Passkey {
 	if l.credential == nil || l.credential.Passkey == nil || !l.mayFill(at) {
 		return nil
 	}
-	if party := l.credential.Passkey.RelyingParty; at.Host() != party && !strings.HasSuffix(at.Host(), "."+party) {
+	if !l.credential.Passkey.serves(at) {
 		return nil
 	}
 	return l.credential.Passkey
+}
+
+func (p Passkey) serves(o origin.Origin) bool {
+	return o.Host() == p.RelyingParty || strings.HasSuffix(o.Host(), "."+p.RelyingParty)
 }
 
 // offerPasskey puts the passkey into the tab, where the page may ask for it as
@@ -150,3 +157,39 @@ func (l *login) passkeyStep(ctx context.Context, r *reading) (move, bool) {
 	}
 	return m, true
 }
+
+// EnrolPasskey lets the site create one passkey, while the person drives it
+// there, and returns the passkey for the vault. It calls ready once the site may
+// ask. No copy stays in the browser.
+func (t *Takeover) EnrolPasskey(ctx context.Context, ready func()) (Passkey, error) {
+	s := t.s
+	// In turn, so that no authenticator is added after Release has taken it away.
+	if _, err := inTurn(ctx, s, func(ctx context.Context) (webauthn.AuthenticatorID, error) {
+		if t.released {
+			return "", errNoPasskey
+		}
+		return s.addAuthenticator(ctx, locked(s.browser, s.current).via)
+	}); err != nil {
+		return Passkey{}, err
+	}
+	defer s.dropAuthenticator()
+	ready()
+	var created *webauthn.Credential
+	s.until(ctx, forever, func() bool {
+		created = s.keys.created
+		return created != nil || s.keys.via == nil
+	})
+	if created == nil {
+		return Passkey{}, errNoPasskey
+	}
+	// Chrome reports the passkey before the page has it.
+	s.until(ctx, soon, func() bool { return s.keys.via == nil })
+	made := Passkey{created.RpID, created.CredentialID, created.UserHandle, scrub.NewSecret(base64.StdEncoding.EncodeToString(created.PrivateKey))}
+	if !slices.ContainsFunc(*s.trusted.Load(), made.serves) {
+		return Passkey{}, fault.New("refused", "the passkey is for a site that the entry does not approve, so it was not kept",
+			"remove it in that site's settings, or approve the site with --origin and enrol again")
+	}
+	return made, nil
+}
+
+var errNoPasskey = fault.New("not_waiting", "the enrolment ended before the site made a passkey", "start it again, then add a passkey in the site's settings")

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"encoding/base64"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -22,8 +21,13 @@ import (
 type Takeover struct {
 	s       *Session
 	release sync.Once
-	typed   string // since the focus last moved; guarded by the session's turn
+	// The session's turn guards the rest.
+	typed    string // since the focus last moved
+	released bool
 }
+
+// ErrTakenOver answers the agent's calls while a person has the session.
+var ErrTakenOver = errTakenOver
 
 // Picture is the current tab as a person sees it. Gestures use its pixels.
 type Picture struct {
@@ -64,6 +68,7 @@ func (s *Session) TakeOver(ctx context.Context) (*Takeover, error) {
 		if !s.takenOver.CompareAndSwap(false, true) {
 			return nil, errTakenOver
 		}
+		s.update(func() { s.changes++ }) // Resume looks more often from now on
 		return &Takeover{s: s}, nil
 	})
 }
@@ -76,6 +81,7 @@ func (t *Takeover) Release() {
 		_, _ = inTurn(context.Background(), s, func(context.Context) (struct{}, error) {
 			ctx, cancel := s.aftermath(3 * time.Second)
 			defer cancel()
+			t.released = true
 			t.learnTyped()
 			s.dropAuthenticator()
 			defer s.takenOver.Store(false)
@@ -121,7 +127,7 @@ func (t *Takeover) Input(ctx context.Context, g Gesture) error {
 	_, err := inTurn(ctx, s, func(ctx context.Context) (struct{}, error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, gestureTimeout, errTimeout)
 		defer cancel()
-		if !s.takenOver.Load() {
+		if t.released {
 			return struct{}{}, errClosed
 		}
 		defer s.update(func() { s.changes++ })
@@ -136,8 +142,8 @@ func (t *Takeover) apply(ctx context.Context, g Gesture) error {
 	if g.Kind != GestureText && g.Key != "Backspace" {
 		t.learnTyped()
 	}
-	if g.Kind == GestureDone || (g.Kind == GestureClick || g.Key == "Enter") && t.submitsEmptyLogin(ctx, g) {
-		if s.login != nil {
+	if g.Kind == GestureDone || (g.Kind == GestureClick || g.Key == "Enter") && s.waitsForHuman() && t.submitsEmptyLogin(ctx, g) {
+		if s.waitsForHuman() {
 			s.login.personal = true
 		}
 		return nil
@@ -216,34 +222,4 @@ func (t *Takeover) submitsEmptyLogin(ctx context.Context, g Gesture) bool {
 	button := snap.element(form.Submit)
 	hit, _ := run[bool](ctx, button.doc, "isAt", arg(button.id), arg(g.X), arg(g.Y))
 	return hit && button.doc == snap.top()
-}
-
-// EnrolPasskey lets the site create one passkey, while the person drives it
-// there, and returns the passkey for the vault. No copy stays in the browser.
-func (t *Takeover) EnrolPasskey(ctx context.Context) (Passkey, error) {
-	s := t.s
-	defer s.dropAuthenticator()
-	if _, err := s.addAuthenticator(ctx, locked(s.browser, s.current).via); err != nil {
-		return Passkey{}, err
-	}
-	var made Passkey
-	var at origin.Origin
-	if !s.until(ctx, forever, func() bool {
-		if c := s.keys.created; c != nil {
-			private := scrub.NewSecret(base64.StdEncoding.EncodeToString(c.PrivateKey))
-			made, at = Passkey{c.RpID, c.CredentialID, c.UserHandle, private}, origin.Of(s.current().top.url)
-		}
-		return s.keys.created != nil || s.keys.via == nil
-	}) {
-		return Passkey{}, stopped(ctx)
-	}
-	if made.ID == nil {
-		return Passkey{}, errClosed
-	}
-	// Chrome reports the passkey before the page has it.
-	s.until(ctx, soon, func() bool { return s.keys.via == nil })
-	if !s.trusts(at) {
-		return Passkey{}, errOrigin
-	}
-	return made, nil
 }

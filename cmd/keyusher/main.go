@@ -36,9 +36,10 @@ type grammar struct {
 	Approvals approvalsVerb  `cmd:"" group:"Owner" help:"list the logins that wait for you"`
 	Approve   approveVerb    `cmd:"" group:"Owner" help:"let a waiting login go ahead"`
 	Deny      denyVerb       `cmd:"" group:"Owner" help:"refuse a waiting login"`
+	Code      codeVerb       `cmd:"" group:"Owner" help:"give a waiting login its emailed or texted code"`
 	Holds     holdsVerb      `cmd:"" group:"Owner" help:"list the secrets that are held"`
 	Release   releaseVerb    `cmd:"" group:"Owner" help:"let a held secret be tried again"`
-	Owner     ownerVerb      `cmd:"" group:"Owner" help:"list or close every caller's sessions"`
+	Owner     ownerVerb      `cmd:"" group:"Owner" help:"open the console; list or close every caller's sessions"`
 	Audit     auditVerb      `cmd:"" group:"Owner" help:"verify and filter the audit trail"`
 
 	Keygen   keygenVerb   `cmd:"" group:"Dispatcher" help:"make a key that signs jobs"`

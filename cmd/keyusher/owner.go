@@ -82,6 +82,7 @@ func (v releaseVerb) Run(o owner) error {
 }
 
 type ownerVerb struct {
+	Console  consoleVerb     `cmd:"" help:"Print a link that signs you in to the console, once."`
 	Sessions allSessionsVerb `cmd:"" help:"List every caller's sessions."`
 	Close    closeAnyVerb    `cmd:"" help:"End any caller's session."`
 }

@@ -57,10 +57,13 @@ const (
 const (
 	JobState Op = "job"    // JobID
 	Revoke   Op = "revoke" // JobID
+	// Code gives an emailed or texted Code to the login that waits for one, named
+	// by Session or JobID, and answers with what became of that login.
+	Code Op = "code"
 )
 
-// The owner's operations. The owner also has Sessions, Close, JobState and
-// Revoke, over everyone's sessions and jobs.
+// The owner's operations. The owner also has Sessions, Close, JobState,
+// Revoke and Code, over everyone's sessions and jobs.
 const (
 	Approvals Op = "approvals"
 	Approve   Op = "approve" // Session, or the only request that waits
@@ -68,6 +71,7 @@ const (
 	Holds     Op = "holds"
 	Release   Op = "release" // Name: an entry, or a secret as Holds lists it
 	Capture   Op = "capture" // Session
+	Console   Op = "console" // answered by the owner's door, with a sign-in link in URL
 )
 
 // Actions lists the operations that act on a page.
@@ -82,11 +86,11 @@ func Actions() []Op {
 func AgentOps() []Op { return append([]Op{Logins, Login, Sessions, Close}, Actions()...) }
 
 // DispatcherOps lists all that a dispatcher may call.
-func DispatcherOps() []Op { return []Op{Login, Wait, JobState, Revoke} }
+func DispatcherOps() []Op { return []Op{Login, Wait, JobState, Revoke, Code} }
 
 // OwnerOps lists all that the owner may call.
 func OwnerOps() []Op {
-	return []Op{Approvals, Approve, Deny, Holds, Release, Capture, Sessions, Close, JobState, Revoke}
+	return []Op{Approvals, Approve, Deny, Holds, Release, Capture, Sessions, Close, JobState, Revoke, Code}
 }
 
 // Path is where the operation is served over HTTP: POST a Request as JSON, and

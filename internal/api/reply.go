@@ -68,14 +68,16 @@ const (
 
 // SessionInfo is an open session.
 type SessionInfo struct {
-	ID       string    `json:"id"`
-	Name     string    `json:"name" doc:"The entry, or the job's id."`
-	Site     string    `json:"site"`
-	Caller   string    `json:"caller" doc:"Who has the session."`
-	State    State     `json:"state"`
-	Outcome  string    `json:"outcome,omitempty"`
-	Opened   time.Time `json:"opened"`
-	LastUsed time.Time `json:"last_used"`
+	ID        string    `json:"id"`
+	Name      string    `json:"name" doc:"The entry, or the job's id."`
+	Site      string    `json:"site"`
+	Caller    string    `json:"caller" doc:"Who has the session."`
+	State     State     `json:"state"`
+	Outcome   string    `json:"outcome,omitempty"`
+	Obstacle  string    `json:"obstacle,omitempty" doc:"What the login needs a person for."`
+	TakenOver bool      `json:"taken_over,omitempty" doc:"A person has the session."`
+	Opened    time.Time `json:"opened"`
+	LastUsed  time.Time `json:"last_used"`
 }
 
 // JobInfo is the state of a signed job.

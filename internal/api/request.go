@@ -9,6 +9,7 @@ type Request struct {
 	Name      string `json:"name,omitempty" doc:"The login to ask for, as logins lists it."`
 	SignedJob string `json:"job,omitempty" doc:"A signed job to run, in place of a name."`
 	JobID     string `json:"job_id,omitempty" doc:"The id of a signed job."`
+	Code      string `json:"code,omitempty" doc:"An emailed or texted code."`
 
 	Target string   `json:"target,omitempty" doc:"A ref such as e7, or an element's visible text."`
 	Text   string   `json:"text,omitempty" doc:"Text to enter or wait for, a key to press, or a direction to scroll."`

@@ -24,7 +24,7 @@ type Seat interface {
 	// EnrolPasskey waits for the site to make a passkey, and stores it in the vault.
 	// It calls ready once the site may ask for one.
 	EnrolPasskey(ctx context.Context, ready func()) error
-	// Over says why the person is no longer needed, once that is so.
+	// Over gives the login's outcome or "session_ended", once the person is no longer needed.
 	Over() <-chan string
 	Release()
 }

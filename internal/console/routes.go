@@ -1,5 +1,125 @@
 package console
 
-import "net/http"
+import (
+	"embed"
+	"encoding/json"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 
-func (c *Console) handler() http.Handler { return http.NotFoundHandler() }
+	"keyusher/fault"
+	"keyusher/internal/api"
+	"keyusher/internal/audit"
+)
+
+//go:embed page
+var page embed.FS
+
+// policy lets the page run its own files and nothing else. With Trusted Types
+// and no policy for them, no string can become markup.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+// maxMessage bounds whatever the page sends, in bytes.
+const maxMessage = 16 << 10
+
+func (c *Console) handler() http.Handler {
+	files, _ := fs.Sub(page, "page") // the name is valid
+	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(files))
+	mux.HandleFunc("POST /api/sign-in", c.signIn)
+	mux.HandleFunc("POST /api/sign-out", c.signedIn(func(w http.ResponseWriter, r *http.Request) {
+		answer(w, http.StatusOK, api.Reply{OK: c.passes.spend(signIn, bearer(r))})
+	}))
+	mux.HandleFunc("GET /api/state", c.signedIn(c.state))
+	mux.HandleFunc("POST /api/call", c.signedIn(c.call))
+	mux.HandleFunc("GET /api/seat", c.seat)
+	routes := http.NewCrossOriginProtection().Handler(mux)
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", policy)
+		header.Set("Cross-Origin-Opener-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		// Against DNS rebinding. With TLS, the certificate does this.
+		if host := (&url.URL{Host: r.Host}).Hostname(); r.TLS == nil && !isLoopback(host) && (c.public.Opaque() || !strings.EqualFold(host, c.public.Host())) {
+			fail(w, http.StatusForbidden, fault.New("not_allowed", "the console does not answer to that host name", "use 127.0.0.1, or set console.url"))
+			return
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, maxMessage)
+		routes.ServeHTTP(w, r)
+	})
+}
+
+func bearer(r *http.Request) string {
+	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+}
+
+func errSignedOut() *fault.Error {
+	return fault.New("unauthorized", "this needs the owner's sign-in; a link works once, for five minutes", "run `keyusher owner console` for a new link")
+}
+
+func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
+	if !c.passes.spend(ticket, bearer(r)) {
+		fail(w, http.StatusUnauthorized, errSignedOut())
+		return
+	}
+	answer(w, http.StatusOK, api.Reply{OK: true, Token: c.passes.issue(signIn)})
+}
+
+func (c *Console) signedIn(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if !c.passes.valid(signIn, bearer(r)) {
+			fail(w, http.StatusUnauthorized, errSignedOut())
+			return
+		}
+		next(w, r)
+	}
+}
+
+// state is all that the page shows. A part that cannot be read sets the Error.
+type state struct {
+	api.Reply
+	Trail []audit.Record `json:"trail"`
+}
+
+func (c *Console) state(w http.ResponseWriter, r *http.Request) {
+	var s state
+	ask := func(op api.Op) api.Reply {
+		reply := c.desk.Call(r.Context(), api.Request{Op: op})
+		if reply.Error != nil {
+			s.Error = reply.Error
+		}
+		return reply
+	}
+	approvals, sessions, holds := ask(api.Approvals), ask(api.Sessions), ask(api.Holds)
+	s.Approvals, s.Sessions, s.Holds = approvals.Approvals, sessions.Sessions, holds.Holds
+	var err error
+	if s.Trail, err = latestRecords(c.auditLog); err != nil {
+		s.Error = fault.Newf("audit_missing", "run `keyusher audit verify`", "the audit trail cannot be read: %v", err)
+	}
+	s.OK = s.Error == nil
+	answer(w, http.StatusOK, s)
+}
+
+func (c *Console) call(w http.ResponseWriter, r *http.Request) {
+	var req api.Request
+	if json.NewDecoder(r.Body).Decode(&req) != nil || !slices.Contains([]api.Op{api.Approve, api.Deny, api.Close, api.Release, api.Code}, req.Op) {
+		fail(w, http.StatusBadRequest, fault.New("usage", "the request is not one that the console makes", "reload the page"))
+		return
+	}
+	answer(w, http.StatusOK, c.desk.Call(r.Context(), req))
+}
+
+func fail(w http.ResponseWriter, status int, err error) { answer(w, status, api.Failure(err)) }
+
+func answer[T api.Reply | state](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // a page that left needs no answer
+}

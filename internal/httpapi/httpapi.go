@@ -84,13 +84,22 @@ func (d Doors) TCP(hosts []string) http.Handler {
 // same user, so reaching the socket proves nothing.
 func (d Doors) Owner(token scrub.Secret) http.Handler {
 	mux := http.NewServeMux()
-	d.routeOperations(mux, func(given string) (api.Caller, error) {
+	owner := func(given string) (api.Caller, error) {
 		if !worker.SameToken(given, token) {
 			return api.Caller{}, fault.New("unauthorized", "this needs the owner's token",
 				"give the passphrase of the vault that the worker opened, or set owner.token_file for both commands")
 		}
 		return api.Caller{Role: api.Owner}, nil
-	})
+	}
+	d.routeOperations(mux, owner)
+	mux.Handle("POST "+api.Console.Path(), d.as(owner, func(w http.ResponseWriter, _ *http.Request, _ api.Service) {
+		link, err := d.Console.Link()
+		if err != nil {
+			fail(w, err)
+			return
+		}
+		answer(w, api.Reply{OK: true, URL: link})
+	}))
 	return refuseBrowsers(mux)
 }
 
@@ -230,6 +239,7 @@ func aliases() []alias {
 		{http.MethodPost, "/v1/jobs", api.Login, "run_job", "Run a signed job once, and get its outcome and its session's token"},
 		{http.MethodGet, "/v1/jobs/{id}", api.JobState, "get_job", "Read a job's state"},
 		{http.MethodDelete, "/v1/jobs/{id}", api.Revoke, "revoke_job", "End a job's session, or keep the job from running"},
+		{http.MethodPost, "/v1/jobs/{id}/code", api.Code, "post_job_code", "Give a job's login the code that it waits for"},
 		{http.MethodGet, "/v1/logins", api.Logins, "list_logins", "List the logins that may be asked for"},
 		{http.MethodGet, "/v1/sessions", api.Sessions, "list_sessions", "List the caller's open sessions"},
 	}

@@ -36,7 +36,7 @@ func OpenAPI(version string) *huma.OpenAPI {
 				"default": {Description: "Not done, or not yet: error has a code, a message and a fix.", Content: reply},
 			},
 		}
-		if strings.HasSuffix(path, "{id}") {
+		if strings.Contains(path, "{id}") {
 			operation.Parameters = []*huma.Param{{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}}
 		}
 		if fields != "" {
@@ -48,7 +48,7 @@ func OpenAPI(version string) *huma.OpenAPI {
 		}
 		doc.AddOperation(operation)
 	}
-	for _, op := range append(api.AgentOps(), api.JobState, api.Revoke) {
+	for _, op := range append(api.AgentOps(), api.JobState, api.Revoke, api.Code) {
 		summary, fields := describe(op)
 		if slices.Contains(api.Actions(), op) {
 			fields += " session dialog dialog_text timeout_ms" + viewFields
@@ -57,8 +57,11 @@ func OpenAPI(version string) *huma.OpenAPI {
 	}
 	for _, a := range aliases() {
 		fields := ""
-		if a.method == http.MethodPost {
+		switch a.op {
+		case api.Login:
 			fields = "job timeout_ms" + viewFields
+		case api.Code:
+			fields = "code timeout_ms"
 		}
 		add(a.method, a.path, a.id, a.summary, fields)
 	}
@@ -98,6 +101,7 @@ func describe(op api.Op) (summary, fields string) {
 		api.Wait:        {"Wait for a login, an approval, text, an address or an element", "text url target gone job_id"},
 		api.JobState:    {"Read a job's state", "job_id"},
 		api.Revoke:      {"End a job's session, or keep the job from running", "job_id"},
+		api.Code:        {"Give an emailed or texted code to the login that waits for one", "code job_id session timeout_ms"},
 	}[op]
 	return d[0], d[1]
 }

@@ -135,7 +135,7 @@ func status(reply api.Reply) int {
 		return http.StatusForbidden
 	case "not_found", "no_session", "unknown_entry", "unknown_job":
 		return http.StatusNotFound
-	case "job_replayed", "several_sessions":
+	case "job_replayed", "several_sessions", "not_waiting", "taken_over":
 		return http.StatusConflict
 	case "session_ended":
 		return http.StatusGone

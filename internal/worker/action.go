@@ -1,11 +1,13 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"keyusher/executor"
 	"keyusher/fault"
@@ -15,12 +17,15 @@ import (
 )
 
 func (w *Worker) act(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
+	if req.Op == api.Code {
+		return w.giveCode(ctx, caller, req)
+	}
 	s, err := w.find(caller, req)
 	if err != nil {
 		return api.Reply{}, err
 	}
 	w.mu.Lock()
-	s.login.movedOn = s.login.movedOn || req.Op != api.View && req.Op != api.Tabs
+	s.login.movedOn = s.login.movedOn || s.seat == nil && req.Op != api.View && req.Op != api.Tabs
 	unfinished := !s.login.finished || !s.login.delivered && s.ended != nil
 	w.mu.Unlock()
 	if unfinished {
@@ -53,7 +58,7 @@ func (w *Worker) actIn(ctx context.Context, caller api.Caller, s *session, req a
 		return stillOpen, err
 	}
 
-	screen, err := browser.Do(ctx, action)
+	screen, err := w.do(ctx, s, browser, action)
 	if errors.Is(err, executor.ErrWantsLogin) {
 		return w.loginAgain(ctx, caller, s, action.Show)
 	}
@@ -69,6 +74,35 @@ func (w *Worker) actIn(ctx context.Context, caller api.Caller, s *session, req a
 		return reply, w.refuse(event, w.cause(s, err))
 	}
 	return reply, nil
+}
+
+// do runs an action that gives way to a person, and to the login that waits for one.
+func (w *Worker) do(ctx context.Context, s *session, browser Browser, action executor.Action) (screen executor.Screen, err error) {
+	w.mu.Lock()
+	acting := s.acting
+	w.mu.Unlock()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(acting, cancel)()
+
+	// A wait has the browser to itself, so it is cut into spells while a login may go on.
+	const spell = time.Second
+	for acting.Err() == nil {
+		left := cmp.Or(action.Timeout, executor.DefaultActionTimeout)
+		if action.Verb != executor.Wait || left <= 2*spell || w.resumption(s) == nil || action.Text+action.URL+action.Target == "" {
+			screen, err = browser.Do(ctx, action)
+			break
+		}
+		brief := action
+		brief.Timeout, action.Timeout = spell, left-spell
+		if screen, err = browser.Do(ctx, brief); err == nil || fault.From(err).Code != "timeout" || ctx.Err() != nil {
+			break
+		}
+	}
+	if acting.Err() != nil {
+		return executor.Screen{}, executor.ErrTakenOver
+	}
+	return screen, err
 }
 
 // describe says what an action was aimed at. Of entered text it gives only the

@@ -24,6 +24,8 @@ type loginRun struct {
 	followers int
 	delivered bool
 	movedOn   bool // the agent has acted since
+	// resumed means that it went on by itself. Its view is made when it is delivered.
+	resumed bool
 	// orphaned means that the only caller who knew of the session hung up.
 	orphaned bool
 }
@@ -79,7 +81,7 @@ func (w *Worker) login(ctx context.Context, caller api.Caller, req api.Request) 
 		}
 		return reply, nil
 	}
-	return w.follow(ctx, caller, s, nil), nil
+	return w.withView(ctx, s, w.follow(ctx, caller, s, nil), show), nil
 }
 
 // start returns a new session whose login is under way, or the session that an
@@ -118,6 +120,7 @@ func (w *Worker) start(caller api.Caller, g *grant, secrets executor.Secrets, li
 		decision: make(chan bool, 1), gone: make(chan struct{}), state: api.StateRunning,
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.acting, s.interrupt = context.WithCancel(context.Background())
 	if g.ask {
 		s.state = api.StateWaiting
 	}
@@ -169,12 +172,16 @@ func (w *Worker) loginAgain(ctx context.Context, caller api.Caller, s *session, 
 		return w.refuseLogin(caller, s, err), nil
 	}
 	w.mu.Lock()
-	if s.state == api.StateOpen && browser != nil {
+	if s.seat != nil {
+		w.mu.Unlock()
+		return api.Reply{Session: s.id}, executor.ErrTakenOver
+	}
+	if news := s.login.resumed && !s.login.delivered && !s.login.movedOn; s.state == api.StateOpen && browser != nil && !news {
 		s.state = api.StateRunning
 		w.runLocked(s, false, func() (executor.Verdict, error) { return browser.Login(s.ctx, show) })
 	}
 	w.mu.Unlock()
-	return w.follow(ctx, caller, s, nil), nil
+	return w.withView(ctx, s, w.follow(ctx, caller, s, nil), show), nil
 }
 
 // refuseLogin turns down a further login, and leaves the session as it is.
@@ -201,10 +208,12 @@ func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdic
 		w.recordLogin(s, reply, started)
 
 		w.mu.Lock()
-		if reply.Outcome == string(executor.NeedsHuman) && s.outcome != reply.Outcome {
-			w.tellOwner(s, "needs_human", "needs a person: "+reply.Obstacle)
+		if reply.Obstacle != "" && reply.Obstacle != s.obstacle && s.seat == nil {
+			w.tellOwner(s, "needs_human", "needs a person ("+reply.Obstacle+"): keyusher owner console")
 		}
-		s.outcome = cmp.Or(reply.Outcome, s.outcome)
+		if reply.Outcome != "" {
+			s.outcome, s.obstacle = reply.Outcome, reply.Obstacle
+		}
 		orphaned := run.orphaned && run.followers == 0
 		w.mu.Unlock()
 		switch {
@@ -221,6 +230,9 @@ func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdic
 		if s.ended == nil {
 			s.state = api.StateOpen
 			w.noteJobLocked(s)
+			if verdict.Outcome == executor.NeedsHuman {
+				w.resumeLocked(s)
+			}
 		} else if reply.Error == nil {
 			reply = api.Reply{Error: s.ended}
 		}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/audit"
@@ -34,11 +35,16 @@ type session struct {
 	stopped   atomic.Int32  // requests that the guard stopped
 
 	// Worker.mu guards the rest.
-	state     api.State
-	browser   Browser
-	login     *loginRun     // the latest
-	resuming  chan struct{} // set while the login waits for a person
-	outcome   string
+	state    api.State
+	browser  Browser
+	login    *loginRun     // the latest
+	resuming chan struct{} // set while the login waits for a person
+	outcome  string
+	obstacle string
+	seat     *seat // set while a person has the session
+	// acting is for the agent's actions, which interrupt ends when a person takes over.
+	acting    context.Context
+	interrupt context.CancelFunc
 	claimed   bool // the ledger has the job
 	calls     int  // under way, the login included
 	lastUsed  time.Time
@@ -231,7 +237,7 @@ func (w *Worker) sessions(caller api.Caller) []api.SessionInfo {
 	for _, s := range w.pickLocked(func(s *session) bool { return s.heldBy(caller) }) {
 		list = append(list, api.SessionInfo{
 			ID: s.id, Name: s.grant.title(), Site: s.grant.origins[0].String(), Caller: s.grant.holder.String(),
-			State: s.state, Outcome: s.outcome, Opened: s.opened, LastUsed: s.lastUsed,
+			State: s.state, Outcome: s.outcome, Obstacle: s.obstacle, TakenOver: s.seat != nil, Opened: s.opened, LastUsed: s.lastUsed,
 		})
 	}
 	return list
@@ -248,6 +254,9 @@ func (w *Worker) close(caller api.Caller, req api.Request) (api.Reply, error) {
 			return api.Reply{}, err
 		}
 		sessions = append(sessions, s)
+	}
+	if caller.Role == api.Agent && slices.ContainsFunc(sessions, w.takenOver) {
+		return api.Reply{}, executor.ErrTakenOver
 	}
 	reply := api.Reply{Closed: []string{}}
 	for _, s := range sessions {

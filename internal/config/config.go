@@ -8,6 +8,7 @@ import (
 
 	"keyusher/executor"
 	"keyusher/internal/backend"
+	"keyusher/internal/console"
 	"keyusher/internal/job"
 	"keyusher/origin"
 	"keyusher/sandbox"
@@ -25,6 +26,9 @@ type Config struct {
 	Limits  Limits  `toml:"limits"`
 	Listen  Listen  `toml:"listen"`
 	Owner   Owner   `toml:"owner"`
+	NATS    NATS    `toml:"nats"`
+
+	Console console.Config `toml:"console"`
 
 	Agents      map[string]Agent          `toml:"agents"`
 	Dispatchers map[string]job.Dispatcher `toml:"dispatchers"`

@@ -213,6 +213,12 @@ func set(value reflect.Value, text string) error {
 			return errors.New("write a whole number")
 		}
 		*target = number
+	case *bool:
+		truth, err := strconv.ParseBool(text)
+		if err != nil {
+			return errors.New("write true or false")
+		}
+		*target = truth
 	case *[]string:
 		*target = strings.Split(text, ",")
 		for i, item := range *target {

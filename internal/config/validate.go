@@ -30,7 +30,7 @@ func (c Config) Validate() error {
 	if hook := c.Owner.Webhook; !hook.Empty() && origin.Of(hook.Reveal()).Opaque() {
 		return bad("owner.webhook", "is not an http or https URL", "write it in full")
 	}
-	return cmp.Or(c.Limits.validate(), c.Listen.validate(), c.validateAgents(), c.validateDispatchers(), c.validateTimeouts())
+	return cmp.Or(c.Limits.validate(), c.Listen.validate(), c.NATS.Validate(), c.Console.Validate(), c.validateAgents(), c.validateDispatchers(), c.validateTimeouts())
 }
 
 func (l Limits) validate() error {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -69,10 +70,25 @@ type Ledger struct {
 	unsaved sync.Map
 	// codes are kept in memory alone, since a hash hides no six-digit number.
 	codes *LocalStore
+	// shared is set if other workers use the store too.
+	shared bool
+	// seen has the jobs that this worker knows to be used, and answers at once.
+	seen Store
 }
 
 // New returns the Ledger kept in the store.
-func New(store Store) *Ledger { return &Ledger{store: store, codes: InMemory()} }
+func New(store Store) *Ledger { return &Ledger{store: store, codes: InMemory(), seen: store} }
+
+// NewShared returns the Ledger of a fleet, whose store is across a network.
+func NewShared(store Store) *Ledger {
+	return &Ledger{store: store, codes: InMemory(), shared: true, seen: InMemory()}
+}
+
+// Expires reports whether the values of a key, or of a prefix, are kept for a
+// limited time, which is never longer than MaxKept.
+func Expires(key string) bool {
+	return !strings.HasPrefix(key, holdPrefix) && !strings.HasPrefix(key, attemptPrefix)
+}
 
 func get[T any](store Store, key string) (value T, found bool, err error) {
 	data, err := store.Get(key)
@@ -139,6 +155,17 @@ func (l *Ledger) Holds() ([]Hold, error) {
 	return slices.CompactFunc(holds, func(a, b Hold) bool { return a.ID() == b.ID() }), err
 }
 
+// SaveHolds stores the holds that the store failed to take at the time.
+func (l *Ledger) SaveHolds() error {
+	for id, hold := range l.unsaved.Range {
+		if err := put(l.store, holdPrefix+id.(string), hold.(Hold), time.Time{}); err != nil {
+			return err
+		}
+		l.unsaved.Delete(id)
+	}
+	return nil
+}
+
 // Release lets the secret be tried again.
 func (l *Ledger) Release(secret Secret) error {
 	for _, prefix := range []string{attemptPrefix, holdPrefix} {
@@ -153,6 +180,9 @@ func (l *Ledger) Release(secret Secret) error {
 // ReleaseIfEdited releases a back end's secret that was held through an earlier
 // revision of the same entry. secret.Via must be the entry as it is now.
 func (l *Ledger) ReleaseIfEdited(secret Secret) (released bool) {
+	if l.shared {
+		return false // another revision may be another worker's entry, and no edit
+	}
 	hold, found, _ := get[Hold](l.store, holdPrefix+secret.ID())
 	return found && hold.Via.Name == secret.Via.Name && hold.Via != secret.Via && l.Release(secret) == nil
 }

@@ -251,6 +251,24 @@ func (s *LocalStore) Lock(ctx context.Context, key string) (func(), error) {
 	}
 }
 
+// MoveTo hands every value to another store, whose own values win.
+func (s *LocalStore) MoveTo(other Store) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, l := range s.values {
+		if !l.live() {
+			continue
+		}
+		if _, err := other.Create(key, l.Value, l.Until); err != nil {
+			return err
+		}
+		if err := s.put(key, nil, time.Time{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Close writes the store to the disk and closes it.
 func (s *LocalStore) Close() error {
 	s.mu.Lock()

@@ -18,7 +18,6 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/config"
 	"keyusher/internal/httpapi"
 	"keyusher/sandbox"
 	"keyusher/scrub"
@@ -45,16 +44,12 @@ func newServers(log zerolog.Logger, launcher *sandbox.Launcher) *servers {
 func (s *servers) open(o Options, doors httpapi.Doors, ownerToken scrub.Secret) (at Addresses, err error) {
 	listen := o.Config.Listen
 	if listen.Address != "" {
-		secure, err := tlsConfig(listen)
-		if err != nil {
-			return at, err
-		}
-		if at.API, err = s.tcp(listen.Address, secure, doors.TCP(listen.Hosts)); err != nil {
+		if at.API, err = s.tcp(listen.Address, listen.CertFile, listen.KeyFile, doors.TCP(listen.Hosts)); err != nil {
 			return at, err
 		}
 	}
 	if listen.Metrics != "" {
-		if at.Metrics, err = s.tcp(listen.Metrics, nil, doors.Monitor()); err != nil {
+		if at.Metrics, err = s.tcp(listen.Metrics, "", "", doors.Monitor()); err != nil {
 			return at, err
 		}
 	}
@@ -66,22 +61,26 @@ func (s *servers) open(o Options, doors httpapi.Doors, ownerToken scrub.Secret) 
 }
 
 // tlsConfig reads the certificate for each handshake, so a renewal needs no restart.
-func tlsConfig(listen config.Listen) (*tls.Config, error) {
-	if listen.CertFile == "" {
+func tlsConfig(certFile, keyFile string) (*tls.Config, error) {
+	if certFile == "" {
 		return nil, nil
 	}
 	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(listen.CertFile, listen.KeyFile)
+		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
 		return &pair, err
 	}
 	if _, err := load(nil); err != nil {
-		return nil, fault.Newf("bad_config", "give a PEM certificate and its key", "listen.cert_file and listen.key_file: %v", err)
+		return nil, fault.Newf("bad_config", "give a PEM certificate and its key", "%s and its key_file: %v", certFile, err)
 	}
 	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: load}, nil
 }
 
 // tcp returns the URL that it serves. No sandbox can reach it.
-func (s *servers) tcp(address string, secure *tls.Config, handler http.Handler) (string, error) {
+func (s *servers) tcp(address, certFile, keyFile string, handler http.Handler) (string, error) {
+	secure, err := tlsConfig(certFile, keyFile)
+	if err != nil {
+		return "", err
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return "", errListen(err)

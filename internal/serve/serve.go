@@ -16,6 +16,7 @@ import (
 	"keyusher/internal/audit"
 	"keyusher/internal/backend"
 	"keyusher/internal/config"
+	"keyusher/internal/console"
 	"keyusher/internal/httpapi"
 	"keyusher/internal/ledger"
 	"keyusher/internal/remember"
@@ -95,10 +96,14 @@ func Run(ctx context.Context, o Options) (err error) {
 	doors := httpapi.Doors{Worker: w, MaxRequest: int64(o.Config.Limits.RequestKiB) << 10, Version: o.Version}
 	servers := newServers(log, launcher)
 	defer servers.stop()
-	addresses, err := servers.open(o, doors, ownerToken)
+	doors.Console, err = console.Start(console.Options{Config: o.Config.Console, Desk: w.Desk(), AuditLog: o.Home.AuditLog(), Listen: servers.tcp})
+	var addresses Addresses
+	if err == nil {
+		addresses, err = servers.open(o, doors, ownerToken)
+	}
 	if err == nil {
 		log.Info().Str("socket", addresses.Socket).Str("api", addresses.API).Str("metrics", addresses.Metrics).
-			Str("audit_head", parts.Audit.Head()).Msg("serving")
+			Str("console", doors.Console.URL()).Str("audit_head", parts.Audit.Head()).Msg("serving")
 		if o.Ready != nil {
 			o.Ready(addresses)
 		}

@@ -3,6 +3,7 @@ package worker
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"keyusher/fault"
@@ -46,37 +47,122 @@ func (w *Worker) claim(s *session) error {
 	return nil
 }
 
+// noteJobLocked has the job's state saved, but not under the lock: the ledger
+// may be across a network.
 func (w *Worker) noteJobLocked(s *session) {
-	if !s.claimed {
-		return
-	}
-	if err := w.opts.Ledger.NoteJob(s.grant.job, *s.jobInfo()); err != nil {
-		w.opts.Log.Error().Err(err).Str("session", s.id).Msg("a job's state was not saved")
+	if s.claimed {
+		w.unsaved[s] = true
+		w.saveJobsLocked()
 	}
 }
 
-// jobInfo returns nil for a job that this worker never saw, or has forgotten.
-func (w *Worker) jobInfo(j ledger.Job) (*api.JobInfo, error) {
+// saveJobsLocked keeps to one writer, so that a job's states arrive in order.
+// What fails stays for the next turn.
+func (w *Worker) saveJobsLocked() {
+	if w.saving || len(w.unsaved) == 0 {
+		return
+	}
+	w.saving = true
+	w.background.Go(func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		defer func() { w.saving = false }()
+		for len(w.unsaved) > 0 {
+			for s := range w.unsaved {
+				delete(w.unsaved, s)
+				info := s.jobInfo()
+				w.mu.Unlock()
+				err := w.opts.Ledger.NoteJob(s.grant.job, *info)
+				w.mu.Lock()
+				if err != nil {
+					w.unsaved[s] = true
+					w.opts.Log.Error().Err(err).Str("session", s.id).Msg("a job's state was not saved")
+					return
+				}
+			}
+		}
+	})
+}
+
+// CatchUp brings the worker and a shared ledger into step after time apart. It
+// also renews the records of open jobs, which would expire before a long session.
+func (w *Worker) CatchUp() error {
+	if err := w.opts.Ledger.SaveHolds(); err != nil {
+		return err
+	}
+	for _, s := range w.pick(func(s *session) bool { return s.claimed }) {
+		revoked, err := w.opts.Ledger.Revoked(s.id)
+		if err != nil {
+			return err
+		}
+		if revoked {
+			w.end(s, over("its job was revoked"))
+		}
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if open := w.pickLocked(func(s *session) bool { return s.grant.is(j) }); len(open) > 0 {
-		return open[0].jobInfo(), nil
+	if !w.draining { // Drain saves them all, and may be past waiting for more
+		for _, s := range w.open {
+			w.noteJobLocked(s)
+		}
+		w.saveJobsLocked()
 	}
-	info, found, err := w.opts.Ledger.JobState(j)
+	return nil
+}
+
+// jobInfo returns nil for a job that no worker saw, or that is forgotten. The
+// state of another worker's job is the last that it noted.
+func (w *Worker) jobInfo(j ledger.Job) (*api.JobInfo, error) {
+	if info := w.ownJobInfo(func(s *session) bool { return s.ended == nil && s.grant.is(j) }); info != nil {
+		return info, nil
+	}
+	info, found, err := w.opts.Ledger.ReadJob(j)
 	if !found || err != nil {
 		return nil, err
 	}
-	if info.State != api.StateEnded {
-		info.State, info.Ended = api.StateEnded, "its worker stopped"
+	if info.State == api.StateEnded || !strings.HasPrefix(info.Session, w.opts.SessionPrefix) {
+		return &info, nil
 	}
+	// The ledger may be a moment behind.
+	if own := w.ownJobInfo(func(s *session) bool { return s.id == info.Session }); own != nil {
+		return own, nil
+	}
+	info.State, info.Ended = api.StateEnded, "its worker stopped"
 	return &info, nil
 }
 
+func (w *Worker) ownJobInfo(match func(*session) bool) *api.JobInfo {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if s := w.latestLocked(match); s != nil {
+		return s.jobInfo()
+	}
+	return nil
+}
+
+// Jobs returns the state of each used job that the id can mean to the caller.
+// It is for a router, and grants nothing.
+func (w *Worker) Jobs(caller api.Caller, id string) ([]api.JobInfo, error) {
+	jobs, err := w.jobsMeant(caller, id)
+	if err != nil {
+		return nil, err
+	}
+	var used []api.JobInfo
+	for _, j := range jobs {
+		if info, err := w.jobInfo(j); err != nil {
+			return nil, err
+		} else if info != nil {
+			used = append(used, *info)
+		}
+	}
+	return used, nil
+}
+
 // jobsMeant returns the jobs that an id can mean: the dispatcher's own, or for
-// the owner that of any dispatcher.
+// others that of any dispatcher.
 func (w *Worker) jobsMeant(caller api.Caller, id string) ([]ledger.Job, error) {
 	dispatchers := []string{caller.Name}
-	if caller.Role == api.Owner {
+	if caller.Role != api.Dispatcher {
 		dispatchers = slices.Sorted(maps.Keys(w.opts.Config.Dispatchers))
 	}
 	var jobs []ledger.Job
@@ -88,14 +174,12 @@ func (w *Worker) jobsMeant(caller api.Caller, id string) ([]ledger.Job, error) {
 }
 
 func (w *Worker) jobState(caller api.Caller, req api.Request) (api.Reply, error) {
-	jobs, err := w.jobsMeant(caller, req.JobID)
+	jobs, err := w.Jobs(caller, req.JobID)
 	if err != nil {
 		return api.Reply{}, err
 	}
-	for _, j := range jobs {
-		if info, err := w.jobInfo(j); info != nil || err != nil {
-			return api.Reply{Job: info}, err
-		}
+	if len(jobs) > 0 {
+		return api.Reply{Job: &jobs[0]}, nil
 	}
 	return api.Reply{}, fault.New("unknown_job", "no job of that id has run here, or it ended and expired over an hour ago",
 		"check the id and the dispatcher's key")

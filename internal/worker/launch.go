@@ -17,6 +17,9 @@ import (
 // launch takes a new session from its request to its browser. A signed job is
 // used up last, so that one turned away for lack of room can be sent again.
 func (w *Worker) launch(s *session, hasSlot bool, job executor.Job) (Browser, error) {
+	w.mu.Lock()
+	w.signal()
+	w.mu.Unlock()
 	if !hasSlot {
 		if err := w.queue(s); err != nil {
 			return nil, err

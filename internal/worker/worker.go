@@ -59,6 +59,8 @@ type Options struct {
 	AgentTokens map[string]scrub.Secret
 	// SessionPrefix starts each session's id, so that a router can tell whose it is.
 	SessionPrefix string
+	// RoomChanged is called, under a lock, when Room may have changed.
+	RoomChanged func()
 }
 
 // Worker runs logins and sessions for many callers.
@@ -81,6 +83,9 @@ type Worker struct {
 	draining bool
 	changed  chan struct{} // while draining, told of each call or session that ends
 	rates    map[api.Caller]*rate.Limiter
+	reserved map[*ledger.Job]bool // jobs that were promised room
+	unsaved  map[*session]bool    // whose job's state the ledger has yet to get
+	saving   bool
 }
 
 const tidyAfter = 5 * time.Second
@@ -89,10 +94,12 @@ const tidyAfter = 5 * time.Second
 func New(opts Options) *Worker {
 	w := &Worker{
 		opts: opts, limits: opts.Config.Limits,
-		slots:   make(chan struct{}, opts.Config.Limits.Sessions),
-		open:    map[string]*session{},
-		changed: make(chan struct{}, 1),
-		rates:   map[api.Caller]*rate.Limiter{},
+		slots:    make(chan struct{}, opts.Config.Limits.Sessions),
+		open:     map[string]*session{},
+		changed:  make(chan struct{}, 1),
+		rates:    map[api.Caller]*rate.Limiter{},
+		reserved: map[*ledger.Job]bool{},
+		unsaved:  map[*session]bool{},
 	}
 	w.metrics, w.tidy = newMetrics(w), time.AfterFunc(tidyAfter, debug.FreeOSMemory)
 	return w
@@ -217,10 +224,38 @@ func (w *Worker) Ready() error {
 func (w *Worker) Room() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.roomLocked()
+}
+
+func (w *Worker) roomLocked() int {
 	if w.draining {
 		return 0
 	}
-	return max(0, w.limits.Sessions-len(w.open))
+	taken := len(w.open)
+	for j := range w.reserved {
+		if len(w.pickLocked(func(s *session) bool { return s.grant.is(*j) })) == 0 {
+			taken++
+		}
+	}
+	return max(0, w.limits.Sessions-taken)
+}
+
+// Reserve keeps room for a job until release is called, so that jobs which
+// arrive together do not all count on the same room. It returns nil for no room.
+func (w *Worker) Reserve(j ledger.Job) (release func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.roomLocked() == 0 {
+		return nil
+	}
+	w.reserved[&j] = true
+	w.signal()
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.reserved, &j)
+		w.signal()
+	}
 }
 
 // Drain refuses new logins, lets the calls and logins under way finish, and
@@ -228,6 +263,7 @@ func (w *Worker) Room() int {
 func (w *Worker) Drain() {
 	w.mu.Lock()
 	w.draining = true
+	w.signal()
 	w.mu.Unlock()
 	linger, deadline := time.After(w.limits.Linger.Duration), time.After(w.limits.Drain.Duration)
 	for {
@@ -252,8 +288,11 @@ func (w *Worker) Drain() {
 	w.tidy.Stop()
 }
 
-// signal wakes Drain.
+// signal wakes Drain, and whoever watches the room. It needs Worker.mu.
 func (w *Worker) signal() {
+	if w.opts.RoomChanged != nil {
+		w.opts.RoomChanged()
+	}
 	select {
 	case w.changed <- struct{}{}:
 	default:

@@ -1,0 +1,207 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+func TestConsoleApproval(t *testing.T) {
+	t.Parallel()
+	site, texting, w := plainShop(t), textingShop(t), newWorker(t)
+	w.add("payroll", site.url, site.account, "--ask")
+	w.add("supplies", texting.url, texting.account)
+	w.add("archive", site.url, newAccount())
+	w.serve()
+	owner := openConsole(w)
+
+	w.expect("waiting", "login", "payroll")
+	owner.press("#waiting", "Deny")
+	w.expect("refused", "wait", "--timeout", "90s")
+	site.gotPasswords(t, 0)
+
+	w.expect("rejected", "login", "archive")
+	w.expect("needs_human", "login", "supplies")
+	// An agent's words reach the audit trail, where they stay words.
+	const markup = `<img src=x onerror=alert(1)>`
+	w.ask("click", markup, "--timeout", "100ms")
+	owner.sees("#trail", markup)
+	w.expect("waiting", "login", "payroll")
+	owner.sees("#waiting", "agent:local asks for payroll"+site.url)
+	owner.sees("#holds", "archive")
+	owner.photograph("overview")
+
+	owner.press("#sessions", "End")
+	owner.until(`!document.querySelector("#sessions li")`)
+	owner.press("#holds", "Release")
+	owner.until(`!document.querySelector("#holds li")`)
+	owner.press("#waiting", "Approve")
+	w.loggedIn()
+
+	owner.press("header", "Sign out")
+	owner.sees("#signed-out", "keyusher owner console")
+	owner.photograph("signed-out")
+}
+
+func TestConsolePictureCaptcha(t *testing.T) {
+	t.Parallel()
+	site := pictureShop(t)
+	w := site.attend(t, "/")
+	if reply := w.expect("needs_human", "login", "shop"); reply.Obstacle != "captcha" {
+		t.Fatalf("%+v", reply)
+	}
+	solve := func(owner *person) {
+		owner.click(answerSpot)
+		owner.do(chromedp.KeyEvent(site.answer))
+		owner.seesColour(obstacleSpot, 0x88, 0xee, 0x88)
+	}
+
+	// A take-over cuts in on whatever the agent is doing.
+	busy := w.command(t.Context(), "click", "No such thing", "--timeout", "30m")
+	if err := busy.Start(); err != nil {
+		t.Fatal(err)
+	}
+	owner := openConsole(w)
+	owner.sees("#trail", "No such thing")
+	owner.takeOver("#waiting", site.url)
+	if busy.Wait() == nil {
+		t.Error("the agent's click succeeded")
+	}
+	owner.seesColour(obstacleSpot, 0xff, 0xdd, 0x88)
+	owner.photograph("take-over")
+	solve(owner)
+	for _, verb := range [][]string{{"view"}, {"tabs"}, {"press", "Enter"}, {"login"}, {"close"}} {
+		w.expect("taken_over", verb...)
+	}
+	for _, more := range [][]string{nil, {"--text", "Harbour"}} {
+		if reply := w.expect("waiting", append([]string{"wait", "--timeout", "200ms"}, more...)...); reply.View+reply.URL+reply.Title != "" {
+			t.Errorf("wait shows the page during a take-over: %+v", reply)
+		}
+	}
+
+	// The owner's browser goes away, and leaves nothing half-filled.
+	owner.leave()
+	w.expect("ok", "wait", "--text", "Harbour", "--timeout", "90s")
+	owner = openConsole(w)
+	owner.takeOver("#waiting", site.url)
+	owner.seesColour(obstacleSpot, 0x88, 0x88, 0xff)
+	site.gotPasswords(t, 0)
+
+	// The site's own button means "go on", and the vault fills the rest.
+	solve(owner)
+	owner.click(buttonSpot)
+	owner.sees("#notice", "Logged in to shop")
+	if reply := w.loggedIn(); !strings.Contains(reply.View, "<secret>typed</secret>") {
+		t.Errorf("what the person typed has no label:\n%s", reply.View)
+	}
+	site.gotPasswords(t, 1)
+}
+
+func TestConsoleWidgetCaptcha(t *testing.T) {
+	for _, kind := range []string{"box", "slider"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			site, widget := widgetShop(t)
+			w := site.attend(t, "/?"+kind, "--reach", widget)
+			w.expect("needs_human", "login", "shop")
+			owner := openConsole(w)
+			owner.takeOver("#waiting", site.url)
+			owner.seesColour(spot{800, 410}, 0xff, 0xdd, 0x88)
+			if x, y := owner.onScreen(obstacleSpot); kind == "slider" {
+				end, _ := owner.onScreen(spot{800, 0})
+				owner.do(chromedp.MouseEvent("mousePressed", x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+					chromedp.MouseEvent("mouseMoved", end, y, chromedp.ButtonLeft),
+					chromedp.MouseEvent("mouseReleased", end, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+			} else {
+				owner.click(obstacleSpot)
+			}
+			// No agent waits, and nobody says that they are done.
+			owner.sees("#sessions", "logged in")
+			w.loggedIn()
+			site.gotPasswords(t, 1)
+		})
+	}
+}
+
+func TestTextedCode(t *testing.T) {
+	t.Parallel()
+	site := textingShop(t)
+	w := site.attend(t, "/")
+	owner := openConsole(w)
+	logins := int32(0)
+	round := func(give func()) {
+		t.Helper()
+		if reply := w.expect("needs_human", "login", "shop"); reply.Obstacle != "code" {
+			t.Fatalf("%+v", reply)
+		}
+		give()
+		if view := w.expect("ok", "view").View; !strings.Contains(view, "Open invoices <secret>") {
+			t.Errorf("the code has no label:\n%s", view)
+		}
+		logins++
+		site.gotPasswords(t, logins)
+		w.expect("ok", "close")
+		owner.until(`!document.querySelector("#sessions li")`)
+	}
+	round(func() {
+		owner.sees("#waiting", "The site asks for a code")
+		owner.do(chromedp.SendKeys(chromedp.CSS("#waiting input"), site.answer[:5]+" "+site.answer[5:]))
+		owner.press("#waiting", "Send code")
+		owner.sees("#notice", "Logged in to shop")
+		w.loggedIn()
+	})
+	round(func() { // into the page itself, as on a phone
+		owner.takeOver("#waiting", site.url)
+		owner.click(answerSpot)
+		owner.do(chromedp.SendKeys(chromedp.CSS("#text"), site.answer))
+		owner.press("#keys", "Type")
+		owner.press("#keys", "Enter")
+		owner.sees("#notice", "Logged in to shop")
+		w.loggedIn()
+	})
+	round(func() { // from a terminal, to an agent that has clicked and now waits for the inside
+		w.expect("ok", "click", "Resend")
+		waiting := w.command(t.Context(), "wait", "--text", "Open invoices", "--timeout", "30m")
+		if err := waiting.Start(); err != nil {
+			t.Fatal(err)
+		}
+		owner.until(`document.querySelector("#trail li .what").textContent === "wait"`)
+		extract(t, `(outcome: logged_in)`, w.asOwner(site.answer+"\r\n", "code"))
+		if err := waiting.Wait(); err != nil {
+			t.Errorf("the agent's wait: %v", err)
+		}
+	})
+}
+
+func TestDispatcherPostsCode(t *testing.T) {
+	t.Parallel()
+	site, w, dir := textingShop(t), newWorker(t), t.TempDir()
+	w.secrets["code"], w.secrets["password"] = site.answer, site.account.Password
+	values, _ := json.Marshal(site.account)
+	writeFile(t, dir+"/shop", string(values))
+	settings := fmt.Sprintf("[backends.command.files]\nrun = [\"cat\", \"%s/{path}\"]\nformat = \"json\"\n", dir)
+	for _, name := range []string{"ours", "other"} {
+		key := extract(t, `key = (".*")`, w.asOwner("", "keygen", dir+"/"+name))
+		settings += fmt.Sprintf("[dispatchers.%s]\nkey = %s\nsecrets = [\"files:\"]\n", name, key)
+	}
+	writeFile(t, w.path("home/config.toml"), settings)
+	w.serve()
+	w.expect("needs_human", "dispatch", "--key", dir+"/ours", "--id", "j1", "--agent", "local", "--url", site.url, "--secret", "files:shop")
+
+	post := func(dispatcher, code string) string {
+		cmd := w.command(t.Context(), "code", "--key", dir+"/"+dispatcher, "--job", "j1")
+		cmd.Stdin = strings.NewReader(code)
+		printed, _ := cmd.CombinedOutput() // its result line is checked
+		w.printed.Write(printed)
+		return string(printed)
+	}
+	extract(t, `(FAILED \(not_waiting\))`, post("other", site.answer))
+	extract(t, `(FAILED \(usage\))`, post("ours", " \n"))
+	extract(t, `(?s)(outcome: logged_in.*code ok)`, post("ours", site.answer))
+	extract(t, `(FAILED \(not_waiting\))`, post("ours", site.answer))
+	w.loggedIn()
+	site.gotPasswords(t, 1)
+}

@@ -17,6 +17,8 @@ import (
 	"keyusher/internal/cli"
 	"keyusher/internal/cli/agent"
 	"keyusher/internal/client/remote"
+	"keyusher/internal/config"
+	"keyusher/internal/fleet"
 	"keyusher/internal/job"
 )
 
@@ -43,6 +45,7 @@ secrets = ["BACKEND:FOLDER/"] # what its jobs may name`, cli.OneLine(v.File), pu
 type signer struct {
 	Key      string   `placeholder:"FILE" env:"KEYUSHER_KEY_FILE" help:"The private key that keygen wrote."`
 	Audience []string `placeholder:"NAME" help:"The worker's audience, if it has one."`
+	NATS     string   `name:"nats" placeholder:"URL" env:"KEYUSHER_NATS_URL" help:"Call the fleet at this NATS server, with the credentials under [nats]."`
 }
 
 // call calls the worker with a passing token that the key signs.
@@ -51,11 +54,32 @@ func (s signer) call(ctx context.Context, key ed25519.PrivateKey, req api.Reques
 	if err != nil {
 		return api.Failure(err)
 	}
+	if s.NATS != "" {
+		return callFleet(ctx, s.NATS, token, req)
+	}
 	worker, err := remote.WithToken(token)
 	if err != nil {
 		return api.Failure(err)
 	}
 	return worker.Call(ctx, req)
+}
+
+func callFleet(ctx context.Context, url, token string, req api.Request) api.Reply {
+	home, err := api.FindHome()
+	if err != nil {
+		return api.Failure(err)
+	}
+	cfg, err := config.Load(home, "")
+	if err != nil {
+		return api.Failure(err)
+	}
+	cfg.NATS.URL = url
+	workers, err := fleet.Dial(cfg.NATS, token)
+	if err != nil {
+		return api.Failure(err)
+	}
+	defer workers.Close()
+	return workers.Call(ctx, req)
 }
 
 type dispatchVerb struct {
@@ -100,7 +124,12 @@ func (v dispatchVerb) Run(out *cli.Output) error {
 		return nil
 	}
 	req := api.Request{Op: api.Login, SignedJob: signed}
-	return agent.Command{Request: req}.Print(out, agent.Result{Reply: v.call(context.Background(), key, req)})
+	reply := v.call(context.Background(), key, req)
+	if reply.Error != nil && reply.Error.Code == "outcome_unknown" {
+		// A new job would log in again, so the id is what the caller needs now.
+		reply.Error.Fix = fmt.Sprintf("read its state with `keyusher job %[1]s`, or repeat this with --id %[1]s, which never logs in twice", claims.ID)
+	}
+	return agent.Command{Request: req}.Print(out, agent.Result{Reply: reply})
 }
 
 func (v dispatchVerb) claims() (claims job.Claims, err error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"keyusher/internal/api"
@@ -18,6 +19,7 @@ import (
 
 type serveVerb struct {
 	Config string `placeholder:"FILE" help:"The settings, in place of config.toml in the home folder."`
+	NATS   string `name:"nats" placeholder:"URL" help:"Join the fleet at this NATS server, with the credentials under [nats]."`
 }
 
 func (v serveVerb) Run(ctx context.Context, out *cli.Output, home api.Home) error {
@@ -25,6 +27,7 @@ func (v serveVerb) Run(ctx context.Context, out *cli.Output, home api.Home) erro
 	if err != nil {
 		return err
 	}
+	cfg.NATS.URL = cmp.Or(v.NATS, cfg.NATS.URL)
 	return serve.Run(ctx, serve.Options{Home: home, Config: cfg, Passphrase: ownercli.Passphrase, Log: out.Stderr, Version: version.String()})
 }
 

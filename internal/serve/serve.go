@@ -17,6 +17,7 @@ import (
 	"keyusher/internal/backend"
 	"keyusher/internal/config"
 	"keyusher/internal/console"
+	"keyusher/internal/fleet"
 	"keyusher/internal/httpapi"
 	"keyusher/internal/ledger"
 	"keyusher/internal/remember"
@@ -92,8 +93,19 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 
-	w := worker.New(parts)
-	doors := httpapi.Doors{Worker: w, MaxRequest: int64(o.Config.Limits.RequestKiB) << 10, Version: o.Version}
+	var w *worker.Worker
+	doors := httpapi.Doors{MaxRequest: int64(o.Config.Limits.RequestKiB) << 10, Version: o.Version}
+	if o.Config.NATS.URL == "" {
+		w = worker.New(parts)
+		doors.Worker = w
+	} else {
+		member, err := fleet.Join(ctx, parts, store)
+		if err != nil {
+			return err
+		}
+		defer member.Leave()
+		w, doors.Worker = member.Worker(), member
+	}
 	servers := newServers(log, launcher)
 	defer servers.stop()
 	doors.Console, err = console.Start(console.Options{Config: o.Config.Console, Desk: w.Desk(), AuditLog: o.Home.AuditLog(), Listen: servers.tcp})

@@ -1,0 +1,126 @@
+// Package natstest starts a real NATS server for a test, with the configuration
+// that docs/fleet.md gives.
+package natstest
+
+import (
+	"bufio"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"keyusher/internal/config"
+)
+
+// Server is a server on loopback. It ends with the test.
+type Server struct {
+	// Address is HOST:PORT, and stays the same through a restart.
+	Address string
+
+	t       testing.TB
+	dir     string
+	env     []string
+	process *exec.Cmd
+}
+
+// Start runs the documented configuration: TLS, JetStream, and the users
+// "worker" and "dispatcher".
+func Start(t testing.TB) *Server {
+	t.Helper()
+	_, source, _, _ := runtime.Caller(0)
+	docs, err := os.ReadFile(filepath.Join(source, "../../../../docs/fleet.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, settings, _ := strings.Cut(string(docs), "```conf\n")
+	settings, _, _ = strings.Cut(settings, "```")
+	return StartWith(t, settings)
+}
+
+// StartWith runs another configuration, which may use the same files and variables.
+func StartWith(t testing.TB, settings string) *Server {
+	t.Helper()
+	if _, err := exec.LookPath("nats-server"); err != nil {
+		t.Fatal("this test needs nats-server on PATH; `apt-get install nats-server` puts it in /usr/sbin")
+	}
+	s := &Server{t: t, dir: t.TempDir(), Address: "127.0.0.1:-1"}
+	s.write("nats.conf", []byte(settings))
+	for _, user := range []string{"worker", "dispatcher"} {
+		password := "p" + rand.Text()
+		s.write(user, []byte(password+"\n"))
+		s.env = append(s.env, strings.ToUpper(user)+"_PASSWORD="+password)
+	}
+	lender := httptest.NewTLSServer(nil)
+	lender.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	s.check(err)
+	s.write("nats.key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	s.write("nats.crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	t.Cleanup(s.Kill)
+	s.Run()
+	return s
+}
+
+// Run starts the server, on the storage that it had, and returns once it is ready.
+func (s *Server) Run() {
+	s.t.Helper()
+	host, port, _ := strings.Cut(s.Address, ":")
+	process := exec.Command("nats-server", "-c", "nats.conf", "-a", host, "-p", port)
+	process.Dir, process.Env = s.dir, s.env
+	output, err := process.StderrPipe()
+	s.check(err)
+	s.check(process.Start())
+	s.process = process
+	watchdog := time.AfterFunc(2*time.Minute, func() { _ = process.Process.Kill() })
+	defer watchdog.Stop()
+
+	var said strings.Builder
+	lines := bufio.NewScanner(output)
+	for !strings.HasSuffix(lines.Text(), "Server is ready") {
+		if !lines.Scan() {
+			s.t.Fatalf("nats-server did not start:\n%s", &said)
+		}
+		said.WriteString(lines.Text() + "\n")
+		if _, address, found := strings.Cut(lines.Text(), "Listening for client connections on "); found {
+			s.Address = address
+		}
+	}
+	go func() {
+		for lines.Scan() { // a full pipe would stop the server
+		}
+	}()
+}
+
+// Kill ends the server with no warning.
+func (s *Server) Kill() {
+	if s.process != nil {
+		_, _ = s.process.Process.Kill(), s.process.Wait()
+		s.process = nil
+	}
+}
+
+// As returns the settings of one of the server's users.
+func (s *Server) As(user string) config.NATS {
+	return config.NATS{URL: "tls://" + s.Address, User: user, PasswordFile: filepath.Join(s.dir, user), CAFile: filepath.Join(s.dir, "nats.crt")}
+}
+
+// Storage is the folder of JetStream's files.
+func (s *Server) Storage() string { return filepath.Join(s.dir, "jetstream") }
+
+func (s *Server) write(name string, content []byte) {
+	s.check(os.WriteFile(filepath.Join(s.dir, name), content, 0o600))
+}
+
+func (s *Server) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}

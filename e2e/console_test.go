@@ -25,14 +25,16 @@ func TestConsoleApproval(t *testing.T) {
 
 	w.expect("rejected", "login", "archive")
 	w.expect("needs_human", "login", "supplies")
-	// An agent's words reach the audit trail, where they stay words.
-	const markup = `<img src=x onerror=alert(1)>`
-	w.ask("click", markup, "--timeout", "100ms")
-	owner.sees("#trail", markup)
 	w.expect("waiting", "login", "payroll")
 	owner.sees("#waiting", "agent:local asks for payroll"+site.url)
 	owner.sees("#holds", "archive")
+	evaluate[bool](owner, `document.querySelector("#notice").hidden = true`)
 	owner.photograph("overview")
+
+	// An agent's words reach the audit trail, where they stay words.
+	const markup = `<img src=x onerror=alert(1)>`
+	w.ask("click", markup, "--session", "supplies", "--timeout", "100ms")
+	owner.sees("#trail", markup)
 
 	owner.press("#sessions", "End")
 	owner.until(`!document.querySelector("#sessions li")`)
@@ -44,6 +46,22 @@ func TestConsoleApproval(t *testing.T) {
 	owner.press("header", "Sign out")
 	owner.sees("#signed-out", "keyusher owner console")
 	owner.photograph("signed-out")
+}
+
+func TestNoAgentOpensTheConsole(t *testing.T) {
+	t.Parallel()
+	w := plainShop(t).attend(t, "/")
+	address, _, _ := strings.Cut(w.asOwner("", "owner", "console"), "#")
+	for _, verb := range [][]string{{"owner", "console"}, {"code"}} {
+		if printed, err := w.run(verb...); err == nil {
+			t.Errorf("%v needs no passphrase: %s", verb, printed)
+		}
+	}
+	// Not even an entry of the owner's leads a sandbox there.
+	w.add("console", address, newAccount())
+	if reply := w.ask("login", "console"); reply.Outcome != "refused" || strings.Contains(reply.View, "terminal") {
+		t.Errorf("%+v, %v", reply, reply.Error)
+	}
 }
 
 func TestConsolePictureCaptcha(t *testing.T) {

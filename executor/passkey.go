@@ -100,14 +100,27 @@ func (l *login) offerPasskey(ctx context.Context, r *reading) error {
 	if err != nil {
 		return err
 	}
-	_, err = call(ctx, r.tab.via, webauthn.AddCredential, webauthn.AddCredentialParams{
-		AuthenticatorID: id,
-		Credential: &webauthn.Credential{
-			CredentialID: key.ID, RpID: key.RelyingParty, PrivateKey: private, UserHandle: key.UserHandle,
-			IsResidentCredential: len(key.UserHandle) > 0, SignCount: float64(nextSignCount()),
-		},
-	})
+	_, err = call(ctx, r.tab.via, cdp.Command[addedKey, cdp.Empty]{Method: webauthn.AddCredential.Method}, addedKey{id, storedKey{
+		ID: key.ID, RelyingParty: key.RelyingParty, PrivateKey: private, UserHandle: key.UserHandle,
+		Resident: len(key.UserHandle) > 0, SignCount: nextSignCount(),
+	}})
 	return err
+}
+
+// addedKey stands in for cdproto's parameters, which always send an optional
+// member about CMTG keys that makes Chrome refuse the passkey.
+type addedKey struct {
+	Authenticator webauthn.AuthenticatorID `json:"authenticatorId"`
+	Key           storedKey                `json:"credential"`
+}
+
+type storedKey struct {
+	ID           []byte `json:"credentialId"`
+	RelyingParty string `json:"rpId"`
+	PrivateKey   []byte `json:"privateKey"`
+	UserHandle   []byte `json:"userHandle,omitempty"`
+	Resident     bool   `json:"isResidentCredential"`
+	SignCount    int64  `json:"signCount"`
 }
 
 const passkeyLabel scrub.Label = "passkey"

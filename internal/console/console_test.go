@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -161,6 +162,45 @@ func TestSeat(t *testing.T) {
 		t.Fatalf("signed in: %+v", r)
 	}
 	<-b.counter.released
+}
+
+// oneLine is a listener that has a single connection.
+type oneLine struct {
+	net.Listener
+	conn net.Conn
+}
+
+func (l *oneLine) Accept() (conn net.Conn, err error) {
+	if conn, l.conn = l.conn, nil; conn == nil {
+		err = net.ErrClosed
+	}
+	return conn, err
+}
+
+func (l *oneLine) Close() error { return nil }
+
+func TestSeatOfAnAbsentOwnerEnds(t *testing.T) {
+	for answersPings, want := range map[bool]time.Duration{false: 2 * heartbeat, true: longestPause} {
+		synctest.Test(t, func(t *testing.T) {
+			b := start(t, Config{})
+			near, far := net.Pipe()
+			_ = (&http.Server{Handler: b.routes}).Serve(&oneLine{conn: far}) // it returns once it has the connection
+			client := &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}}
+			conn, _, err := websocket.Dial(t.Context(), local+"seat", &websocket.DialOptions{HTTPClient: client})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = conn.CloseNow() }()
+			began := time.Now()
+			_ = wsjson.Write(t.Context(), conn, order{Kind: "take", Pass: b.passes.issue(signIn)})
+			if answersPings {
+				conn.CloseRead(t.Context())
+			}
+			if <-b.counter.released; time.Since(began) > want || time.Since(began) <= want/2 {
+				t.Errorf("the seat was held for %s on the test's clock, want %s", time.Since(began), want)
+			}
+		})
+	}
 }
 
 func TestSettings(t *testing.T) {

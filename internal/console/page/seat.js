@@ -37,6 +37,13 @@ function showOrigin(origin, trust, tone) {
   Object.assign(part("trust", HTMLElement), { textContent: trust, className: `tag ${tone}` });
 }
 
+/** Shows the middle of the page at its own size, or all of it. @param {boolean} zoomed */
+function setZoom(zoomed) {
+  zoom.ariaPressed = String(screen.classList.toggle("zoomed", zoomed));
+  const frame = part("window", HTMLElement);
+  frame.scrollTo((frame.scrollWidth - frame.clientWidth) / 2, (frame.scrollHeight - frame.clientHeight) / 2);
+}
+
 /** The origin changes in the same step as its picture. @param {Report} report */
 async function draw({ jpeg, origin = "", approved }) {
   if (!jpeg) return;
@@ -87,6 +94,7 @@ export function takeOver({ id, name, obstacle }) {
   part("enrol", HTMLElement).hidden = Boolean(obstacle);
   showOrigin("", "connecting", "");
   showView("seat");
+  setZoom(innerWidth < screen.width / 2);
   screen.focus({ preventScroll: true });
   scrollTo(0, 0);
 
@@ -190,11 +198,7 @@ part("keys", HTMLFormElement).addEventListener("click", ({ target }) => {
   if (key) send({ kind: "key", key });
   if (scroll) send({ kind: "scroll", x: screen.width / 2, y: screen.height / 2, deltaY: Number(scroll) });
 });
-zoom.addEventListener("click", () => {
-  zoom.ariaPressed = String(screen.classList.toggle("zoomed"));
-  const frame = part("window", HTMLElement);
-  frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2;
-});
+zoom.addEventListener("click", () => setZoom(zoom.ariaPressed !== "true"));
 part("done", HTMLElement).addEventListener("click", () => send({ kind: "done" }));
 part("enrol", HTMLElement).addEventListener("click", () => send({ kind: "enrol" }));
 document.addEventListener("visibilitychange", () => lookWhenVisible && look());

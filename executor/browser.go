@@ -79,13 +79,14 @@ type frame struct {
 
 // document is one life of a frame.
 type document struct {
-	frame     *frame
-	via       *endpoint
-	contextID runtime.ExecutionContextID
-	uniqueID  string
-	born      time.Time
-	parsed    bool // guarded by browser.mu, as is gone
-	gone      bool
+	frame         *frame
+	via           *endpoint
+	contextID     runtime.ExecutionContextID
+	uniqueID      string
+	born          time.Time
+	parsed        bool // guarded by browser.mu, as are the next two
+	gone          bool
+	fetchedScript bool
 
 	filled atomic.Bool // the gate or a person wrote to it
 
@@ -95,6 +96,7 @@ type document struct {
 	ids      map[int32]int32 // and the reverse
 	owners   map[cdp.FrameID]bool
 	withheld map[int32]bool // refs of fields that were once named as secret
+	inert    bool           // at its last capture, no script could see or change its page
 	typed    bool           // the agent wrote to it
 }
 

@@ -23,6 +23,8 @@ type snapshot struct {
 	changes uint64
 	// scripted says that the page can change by itself.
 	scripted bool
+	// The size of all its documents together.
+	elements, bytes int
 	// animating says that something is still fading or sliding in.
 	animating bool
 	// For the scrubber alone: site storage, the values of masked fields, and
@@ -42,6 +44,7 @@ type captureOptions struct {
 	ProbeAll bool `json:"probeAll"` // look for closed shadow roots everywhere
 	MaxNodes int  `json:"maxNodes"`
 	MaxDepth int  `json:"maxDepth"`
+	MaxText  int  `json:"maxText"`
 }
 
 // element is a live element: by its lasting id if it has a ref, and otherwise
@@ -66,7 +69,6 @@ func (s *snapshot) top() *document { return s.docs[s.page.Root.Document] }
 
 // capture reads the current tab with its frames.
 func (s *Session) capture(ctx context.Context, options captureOptions) (*snapshot, error) {
-	options.MaxNodes, options.MaxDepth = s.maxNodes, dom.MaxDepth
 	snap := &snapshot{docs: map[*dom.Document]*document{}}
 	top := locked(s.browser, func() *document {
 		snap.tab, snap.changes = s.current(), s.changes
@@ -81,16 +83,20 @@ func (s *Session) capture(ctx context.Context, options captureOptions) (*snapsho
 		return nil, err
 	}
 	s.update(func() {
+		// A script can remove its own element, but not its request.
+		snap.scripted = snap.scripted || top.fetchedScript
 		if top.frame.errorPage {
 			root.Document.URL = top.frame.url // and not the address of Chrome's error page
 		}
 	})
 	snap.page = &dom.Page{Root: root, Live: true}
+	top.inert = !snap.scripted && len(snap.docs) == 1 && snap.tab.opener == nil
 	return snap, nil
 }
 
 func (s *Session) captureDocument(ctx context.Context, snap *snapshot, doc *document, options captureOptions) (*dom.Node, error) {
 	children := s.introduceFrames(ctx, doc)
+	options.MaxNodes, options.MaxDepth, options.MaxText = s.maxNodes-snap.elements, dom.MaxDepth, dom.MaxBytes-snap.bytes
 	var read *decoded
 	// Each round can uncover closed roots inside those of the round before.
 	for range 8 {
@@ -106,6 +112,7 @@ func (s *Session) captureDocument(ctx context.Context, snap *snapshot, doc *docu
 		}
 	}
 	snap.docs[read.root.Document] = doc
+	snap.elements, snap.bytes = snap.elements+read.elements, snap.bytes+read.bytes
 	for _, owner := range read.frames {
 		child := children[owner.id]
 		if child == nil || owner.node.Is(dom.Hidden) {

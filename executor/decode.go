@@ -16,9 +16,10 @@ import (
 const captureSeparator = "\x7f"
 
 type decoded struct {
-	root     *dom.Node
-	frames   []frameOwner
-	suspects bool // some elements may host closed shadow roots
+	root            *dom.Node
+	frames          []frameOwner
+	elements, bytes int
+	suspects        bool // some elements may host closed shadow roots
 }
 
 type frameOwner struct {
@@ -28,8 +29,8 @@ type frameOwner struct {
 
 func (s *Session) decodeCapture(flat string, doc *document, snap *snapshot) *decoded {
 	about := &dom.Document{}
-	read := &decoded{root: &dom.Node{Tag: dom.DocumentTag, Document: about}}
-	at, handle := read.root, int32(0)
+	read := &decoded{root: &dom.Node{Tag: dom.DocumentTag, Document: about}, bytes: len(flat)}
+	at := read.root
 	var spare []dom.Node
 	add := func(n dom.Node) *dom.Node {
 		if len(spare) == cap(spare) {
@@ -46,8 +47,8 @@ func (s *Session) decodeCapture(flat string, doc *document, snap *snapshot) *dec
 		}
 		switch text := token[1:]; token[0] {
 		case '<':
-			at = add(dom.Node{Tag: text, Handle: handle})
-			handle++
+			at = add(dom.Node{Tag: text, Handle: int32(read.elements)})
+			read.elements++
 		case '>':
 			at.Flags = dom.Flags(number(text))
 			doc.withhold(at)

@@ -59,10 +59,14 @@ func (s *Session) answering(a Action) Action {
 func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 	switch a.Verb {
 	case View, ListTabs:
+		if snap := s.unchanged(); snap != nil {
+			return snap, nil
+		}
 		return s.look(ctx, captureOptions{})
 	case Wait:
 		return s.wait(ctx, a)
 	}
+	s.lastSeen = nil
 	sent := s.mark()
 	before := locked(s.browser, func() uint64 { return s.changes })
 	err := s.act(ctx, a)

@@ -119,7 +119,7 @@ func (s *Session) fillText(ctx context.Context, t *located, a Action) error {
 		return err
 	}
 	s.markTyped(t.snap)
-	if err := t.run(ctx, "fillText", arg(text)); err != nil || !a.Submit {
+	if err := t.run(ctx, "fillText", arg(text), arg(t.labelled)); err != nil || !a.Submit {
 		return err
 	}
 	return pressNamed(ctx, t.snap.tab.via, "Enter")
@@ -197,7 +197,7 @@ func (s *Session) sendKeys(ctx context.Context, t *located, a Action) error {
 // claimFocus readies the focused field for the agent's keys, unless it holds a
 // secret that the agent did not put there.
 func (s *Session) claimFocus(ctx context.Context, t *located) error {
-	holdsText := t.node.Is(dom.Filled | dom.Editable)
+	holdsText := t.node.Is(dom.Filled|dom.Editable) || t.node.Tag == "select" // where keys search the options
 	allowed, err := run[bool](ctx, t.doc, "claimFocused", arg(t.labelled && holdsText))
 	if err == nil && !allowed {
 		return errLabelled

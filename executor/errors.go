@@ -22,7 +22,7 @@ var (
 	errBrowserLost  = fault.New("browser_lost", "the session's browser or its page crashed", loginAgain)
 	errClosed       = fault.New("session_ended", "the session was closed", loginAgain)
 	errPoolClosed   = fault.New("draining", "the worker is shutting down", "try again when it is back")
-	errPageTooLarge = fault.New("page_too_large", "the page is past the limit of elements or of nesting", "open a smaller page, such as one page of the list")
+	errPageTooLarge = fault.New("page_too_large", "the page is past the limit of elements, text or nesting", "open a smaller page, such as one page of the list")
 	errTimeout      = fault.New("timeout", "the page did not answer in time", "run `keyusher view` to see where it stands, or give a longer --timeout")
 	errTakenOver    = fault.New("taken_over", "a person has taken over this session", "run `keyusher wait` until they are done")
 	errStaleRef     = fault.New("stale_ref", "that ref's element is not on the page any more", "run `keyusher view` and use a ref from it")

@@ -18,6 +18,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"keyusher/fault"
+	"keyusher/origin"
 )
 
 // largestFile bounds one upload or download.
@@ -32,6 +33,7 @@ type files struct {
 
 type download struct {
 	guid, name string
+	from       origin.Origin
 	done       bool
 }
 
@@ -53,7 +55,15 @@ func (s *Session) downloadBegan(_ *attachment, e *cdpbrowser.EventDownloadWillBe
 		s.note("the download of %s was refused, since this login grants no folder; the owner can add one with --downloads", e.SuggestedFilename)
 		return
 	}
-	s.files.downloads = append(s.files.downloads, &download{guid: e.GUID, name: e.SuggestedFilename})
+	s.files.downloads = append(s.files.downloads, &download{guid: e.GUID, name: e.SuggestedFilename, from: s.downloadedFrom(e)})
+}
+
+// downloadedFrom takes a file that a script made for its frame's.
+func (s *Session) downloadedFrom(e *cdpbrowser.EventDownloadWillBegin) origin.Origin {
+	if f := s.frames[e.FrameID]; f != nil && origin.Of(e.URL).Opaque() {
+		return origin.Of(f.url)
+	}
+	return origin.Of(e.URL)
 }
 
 func (s *Session) downloadWent(_ *attachment, e *cdpbrowser.EventDownloadProgress) {
@@ -100,6 +110,9 @@ func (s *Session) saveDownload(d *download) (path string, err error) {
 	data, err := io.ReadAll(io.LimitReader(source, largestFile))
 	if err = errors.Join(err, source.Close()); err != nil {
 		return "", err
+	}
+	if !s.trusts(d.from) && (s.scrubber.Guessed(d.name) || s.scrubber.Guessed(string(data))) {
+		return "", s.endForGuess()
 	}
 	if s.scrubber.Holds(string(data)) {
 		return "", errLabelled

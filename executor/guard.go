@@ -25,6 +25,9 @@ type guard struct {
 	armed     bool // a password is, or was, in a document that still lives
 	loggingIn bool
 	rejected  bool // the site has said no to the password
+	// strayed says that a tab has been to another site outside a login, and
+	// guessed that a request has since shown the password.
+	strayed, guessed bool
 	// delivered counts the requests that took the password to the site.
 	delivered int
 	// stoppedTo is the address of the last request that was stopped.
@@ -49,6 +52,7 @@ func (b *browser) intercept(all bool) pending[cdp.Empty] {
 // arm turns the guard on. The password may go into a page once it has answered.
 func (s *Session) arm() pending[cdp.Empty] {
 	s.update(func() { s.guard.armed = true })
+	s.box.SendOnce(true)
 	s.box.Restrict(func(c sandbox.Connection) bool {
 		address := net.JoinHostPort(c.Host, c.Port)
 		if s.firstParty("http://"+address) || s.firstParty("https://"+address) {
@@ -115,7 +119,10 @@ func (b *browser) abort(e *fetch.EventRequestPaused) {
 func (s *Session) permits(e *fetch.EventRequestPaused) bool {
 	g, to := &s.guard, origin.Of(e.Request.URL)
 	body, readable := bodyOf(e.Request)
-	carries := g.armed && s.carries(e.Request, body)
+	carries := g.armed && s.scrubber.Carries(sentText(e.Request, body, true))
+	if s.guesses(e, body, carries) {
+		return false
+	}
 	if g.armed && !s.approved.HasSite(to) && (carries || !readable) {
 		g.stoppedTo = to.String()
 		s.note("a request to %s was stopped, since it could carry the password", g.stoppedTo)
@@ -137,7 +144,7 @@ func (s *Session) permits(e *fetch.EventRequestPaused) bool {
 		s.note("the page was kept from going to the sign-in provider %s; if the site's session has ended, run `keyusher login --session ID`", to.String())
 		return false
 	}
-	digest := sha256.Sum256([]byte(e.Request.Method + e.Request.URL + "\n" + body))
+	digest := digestOf(e.Request, body)
 	if g.logins[digest] && !g.loggingIn {
 		s.note("the login was not sent a second time; use `open` to load a page")
 		return false
@@ -148,16 +155,21 @@ func (s *Session) permits(e *fetch.EventRequestPaused) bool {
 	return true
 }
 
-func (s *Session) carries(request *network.Request, body string) bool {
+func digestOf(request *network.Request, body string) [sha256.Size]byte {
+	return sha256.Sum256([]byte(request.Method + request.URL + "\n" + body))
+}
+
+// sentText returns the parts of a request that a page can choose.
+func sentText(request *network.Request, body string, headers bool) string {
 	var all strings.Builder
 	all.WriteString(request.URL + "\n" + body)
 	for name, value := range request.Headers {
 		// The browser's own headers are words that a weak password could equal.
-		if name = strings.ToLower(name); name != "user-agent" && name != "accept" && !strings.HasPrefix(name, "sec-") {
+		if name = strings.ToLower(name); headers && name != "user-agent" && name != "accept" && !strings.HasPrefix(name, "sec-") {
 			fmt.Fprintf(&all, "\n%s: %v", name, value)
 		}
 	}
-	return s.scrubber.Carries(all.String())
+	return all.String()
 }
 
 // largestInflated bounds the work that a compressed body can cause.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chromedp/cdproto/fetch"
+
 	"keyusher/scrub"
 )
 
@@ -59,6 +61,24 @@ func (s *Session) hearTexts(texts ...string) error {
 		return s.endForGuess()
 	}
 	return nil
+}
+
+// guesses ends the session if a stranger's page may have put the password into
+// a request: it would see the request stopped, or the agent a label on the
+// site's answer. The caller holds the lock.
+func (s *Session) guesses(e *fetch.EventRequestPaused, body string, carries bool) bool {
+	g, foreign, navigates := &s.guard, !s.firstParty(e.Request.URL), e.ResourceType == "Document"
+	if g.guessed || g.loggingIn {
+		return g.guessed
+	}
+	if g.strayed && (foreign && carries || navigates && !g.logins[digestOf(e.Request, body)]) && s.scrubber.Guessed(sentText(e.Request, body, foreign)) {
+		g.guessed = true
+		go func() { _ = s.endForGuess() }()
+	}
+	if f := s.frames[e.FrameID]; navigates && foreign && (f == nil || f.parent == nil) {
+		g.strayed = true
+	}
+	return g.guessed
 }
 
 func (s *Session) recheckHeard() error {

@@ -81,7 +81,7 @@ func (s *Session) runLogin(ctx context.Context, show scrub.Options) (Verdict, er
 		}
 	}
 	l := s.login
-	l.moves = 0
+	l.moves, s.lastSeen = 0, nil
 	timed, stop := l.clock.start(ctx, cmp.Or(s.job.Timeout, DefaultLoginTimeout))
 	defer stop()
 	err := l.begin(timed, fresh)
@@ -105,8 +105,8 @@ func (l *login) begin(ctx context.Context, fresh bool) (err error) {
 	for _, doc := range locked(l.browser, l.documents) {
 		typed = typed || doc.typed
 	}
-	// Once the password is out the site may be open, and so may its other forms.
-	if fresh || typed || l.passwordSent && l.agentMoved {
+	// After a password or a success the site may be open, and so may its other forms.
+	if fresh || typed || (l.passwordSent || l.resumed) && l.agentMoved {
 		l.resumed = l.resumed || l.passwordSent
 		l.restart()
 	}
@@ -236,6 +236,7 @@ func (l *login) conclude(ctx context.Context, v Verdict, final *reading, show sc
 	}
 	l.finishAttempt(l.attemptResult(v))
 	l.dropAuthenticator()
+	l.box.SendOnce(false)
 	if v.Outcome == LoggedIn {
 		l.closeProviders(final.top().origin)
 		l.noteLanding(final)
@@ -258,13 +259,12 @@ func (l *login) conclude(ctx context.Context, v Verdict, final *reading, show sc
 		l.remember(ctx)
 	}
 	snap, err := l.finalPage(after, final)
-	if err != nil {
-		return v, l.Err()
-	}
-	if err := l.learnCookies(after); err == nil && v.said != "" {
+	if v.said != "" && l.learnCookies(after) == nil {
 		v.Said = l.scrubber.Text(v.said)
 	}
-	v.said = ""
+	if v.said = ""; err != nil {
+		return v, l.Err()
+	}
 	if v.Screen, err = l.screen(ctx, snap, show, false); err != nil && l.Err() == nil && ctx.Err() == nil {
 		// A view option that does not fit the page must not cost the verdict.
 		v.Screen, err = l.screen(ctx, snap, scrub.Options{Format: show.Format}, false)

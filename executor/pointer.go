@@ -13,6 +13,10 @@ type aim struct {
 	State string  `json:"state"`
 	X     float64 `json:"x"`
 	Y     float64 `json:"y"`
+	// Leads says that the element is a link or a form's button.
+	Leads bool `json:"leads"`
+	// direct is the element, if it can be activated without the mouse.
+	direct *element
 }
 
 // hindrance says why an element cannot be used now. Its state is one of the
@@ -45,6 +49,11 @@ func (s *Session) pointAt(ctx context.Context, target element, filled ...int32) 
 	}
 	if err := at.hindrance(target); err != nil {
 		return at, err
+	}
+	// With no script to tell the difference, the three mouse events and the
+	// frames that they cause to be drawn are time lost.
+	if at.Leads && target.doc.inert {
+		at.direct = &target
 	}
 	return s.throughFrames(ctx, target.doc, at, false)
 }
@@ -117,6 +126,9 @@ func mouse(kind input.DispatchMouseEventType, at aim, count int64) input.Dispatc
 
 // clickAt sends the events together: a lone move would wait for the next frame.
 func clickAt(ctx context.Context, via *endpoint, at aim, count int64) error {
+	if at.direct != nil && count == 1 {
+		return activate(ctx, *at.direct)
+	}
 	send(via, input.DispatchMouseEvent, mouse("mouseMoved", at, 0))
 	for n := int64(1); n < count; n++ {
 		send(via, input.DispatchMouseEvent, mouse("mousePressed", at, n))

@@ -20,7 +20,7 @@ type PoolConfig struct {
 	Size int
 	// MaxTabs bounds a session's tabs and popups: 16 by default.
 	MaxTabs int
-	// MaxNodes bounds the elements of one document: 500,000 by default.
+	// MaxNodes bounds the elements of a page with its frames: 500,000 by default.
 	MaxNodes int
 	Log      zerolog.Logger
 }

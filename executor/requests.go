@@ -92,6 +92,9 @@ func (b *browser) requestBegan(at *attachment, e *requestEvent) {
 			b.session.sawCredential(value)
 		}
 	}
+	if r.kind == "Script" && r.frame != nil && r.frame.doc != nil {
+		r.frame.doc.fetchedScript = true
+	}
 	if r.kind == "Document" && r.frame != nil {
 		r.frame.loading, r.frame.navigating, r.frame.asked = r, true, time.Time{}
 		b.session.sawNavigation(r.url)

@@ -52,6 +52,10 @@ func (s *Session) view(ctx context.Context, snap *snapshot) (*scrub.View, error)
 	if err := s.learnCookies(ctx); err != nil {
 		return nil, err
 	}
+	if locked(s.browser, func() bool { return s.guard.guessed }) {
+		<-s.life.Done()
+		return nil, scrub.ErrGuess
+	}
 	for _, value := range snap.typed {
 		if s.scrubber.Guessed(value.Reveal()) {
 			return nil, s.endForGuess()
@@ -64,6 +68,21 @@ func (s *Session) view(ctx context.Context, snap *snapshot) (*scrub.View, error)
 	return view, err
 }
 
+// unchanged returns the last snapshot that was shown, if its page cannot have
+// changed since. Paging through a long page then reads it once.
+func (s *Session) unchanged() *snapshot {
+	snap := s.lastSeen
+	if snap == nil || !snap.top().inert || snap.animating {
+		return nil
+	}
+	return locked(s.browser, func() *snapshot {
+		if snap.changes != s.changes || snap.tab != s.current() {
+			return nil
+		}
+		return snap
+	})
+}
+
 func (s *Session) screen(ctx context.Context, snap *snapshot, show scrub.Options, listTabs bool) (Screen, error) {
 	view, err := s.view(ctx, snap)
 	if err != nil {
@@ -73,8 +92,10 @@ func (s *Session) screen(ctx context.Context, snap *snapshot, show scrub.Options
 	if screen.View, err = view.Render(show, s.shown); err != nil {
 		return Screen{}, err
 	}
-	s.shown = view
-	s.saveDownloads()
+	s.shown, s.lastSeen = view, snap
+	if s.saveDownloads(); s.Err() != nil {
+		return Screen{}, s.Err()
+	}
 	if screen.Notes, err = s.takeNotes(); err != nil {
 		return Screen{}, err
 	}

@@ -55,6 +55,7 @@ type Session struct {
 	heard      heard
 	lastRef    int32
 	shown      *scrub.View // what the agent saw last
+	lastSeen   *snapshot   // and its page, until the next action
 	steps      []step
 	landing    string        // where the last login ended
 	storage    []siteStorage // as last read, for the Memory

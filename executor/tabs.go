@@ -11,7 +11,6 @@ import (
 
 	"keyusher/fault"
 	"keyusher/origin"
-	"keyusher/scrub"
 )
 
 // current returns the tab that calls act on. When that one closes, its opener
@@ -67,9 +66,11 @@ func (s *Session) listTabs(ctx context.Context) ([]Tab, error) {
 			if entry.Title, err = s.textFrom(at, info.Title); err != nil {
 				return nil, err
 			}
-			if entry.URL = s.scrubber.URL(info.URL); !s.trusts(at) && scrub.HasLabel(entry.URL.String()) {
-				// Only the tab's own view may say where a label stands in a stranger's address.
-				entry.URL = s.scrubber.Text(at.String())
+			if entry.URL = s.scrubber.URL(info.URL); !s.trusts(at) {
+				// Only a tab's own view knows which labels a stranger's address may show.
+				if entry.URL, err = s.textFrom(at, at.String()); err != nil {
+					return nil, err
+				}
 			}
 		}
 		listed = append(listed, entry)

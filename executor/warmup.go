@@ -26,10 +26,10 @@ func (b *browser) warmUp(ctx context.Context) {
 		return
 	}
 	_, _ = call(ctx, t.via, page.SetDocumentContent, page.SetDocumentContentParams{FrameID: t.top.id, HTML: warmUpPage})
-	_, _ = run[nothing](ctx, doc, "capture", arg(captureOptions{Login: true, MaxNodes: 100, MaxDepth: dom.MaxDepth}))
+	_, _ = run[nothing](ctx, doc, "capture", arg(captureOptions{Login: true, MaxNodes: 100, MaxDepth: dom.MaxDepth, MaxText: dom.MaxBytes}))
 	const nameField, passwordField, button = 1, 2, 3
-	_, _ = run[nothing](ctx, doc, "fillText", arg(nameField), arg("a"))
-	_, _ = run[nothing](ctx, doc, "fillText", arg(passwordField), arg("b"))
+	_, _ = run[nothing](ctx, doc, "fillText", arg(nameField), arg("a"), arg(false))
+	_, _ = run[nothing](ctx, doc, "fillText", arg(passwordField), arg("b"), arg(false))
 	if at, err := run[aim](ctx, doc, "aim", arg(button), arg([]int32{})); err == nil {
 		_ = clickAt(ctx, t.via, at, 1)
 	}

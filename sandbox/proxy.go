@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"keyusher/fault"
@@ -43,6 +44,7 @@ type proxy struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
+	once     atomic.Bool // see Browser.SendOnce
 
 	mu           sync.Mutex
 	grant        *grant // nil until allow

@@ -90,14 +90,16 @@ func (t *tunnel) accept() error {
 
 // relay copies both ways until the site's side ends, and returns why it did.
 func (t *tunnel) relay(browser, site net.Conn) error {
+	talk := &exchange{site: site, once: &t.once}
+	defer talk.failUnanswered(browser)
 	t.running.Go(func() {
 		// When only the write fails, the site's answer may still be on its way.
-		if readErr := pump(site, browser); readErr != nil {
+		if readErr := pump(talk, browser); readErr != nil {
 			t.cut()
 		}
 	})
-	answer := buffered(site)
-	if _, err := answer.reader.Peek(1); err != nil {
+	answer := bufio.NewReader(talk)
+	if _, err := answer.Peek(1); err != nil {
 		return err
 	}
 	t.record(t, nil)

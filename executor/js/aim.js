@@ -2,7 +2,9 @@
 import { concealed, coverAt, onScreen } from "./sight.js";
 import { captured, elementOf, frameIDs, plain } from "./state.js";
 
-/** @typedef {{state: string, x?: number, y?: number}} Aim */
+/** @typedef {{state: string, x?: number, y?: number, leads?: boolean}} Aim */
+
+const leading = "a[href]:not([href^='#'], [href^=javascript i]), form button:not([type]), [type=submit]";
 
 /** @param {Element} element @param {boolean} always */
 export function bringIntoView(element, always) {
@@ -28,7 +30,7 @@ function clearPoint(element) {
     for (const share of [0.5, 0.15, 0.85]) {
       const x = left + (Math.min(box.right, innerWidth) - left) * share;
       state = coverAt(element, x, y);
-      if (!state) return { state: "ok", x, y };
+      if (!state) return { state: "ok", x, y, leads: plain(element).matches(leading) };
     }
   }
   return { state };

@@ -37,6 +37,12 @@ const hostTags = /-|^(div|span|section|article|aside|main|nav|header|footer|p|bo
 
 /** @type {WeakSet<Element>} Fields that were masked once, and may be revealed now. */
 const withheld = new WeakSet();
+// A page may reveal a password field before the first capture has seen it masked.
+new MutationObserver((changes) => {
+  for (const { target, oldValue } of changes) {
+    if (oldValue === "password" && target instanceof Element) withheld.add(target);
+  }
+}).observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
 /** @type {WeakSet<Element>} */
 const probed = new WeakSet();
 /** @type {Element[]} Elements that may hide a closed shadow root. */
@@ -45,10 +51,10 @@ const suspects = [];
 const reportedStorage = new Set();
 
 /**
- * @param {{login: boolean, probeAll: boolean, maxNodes: number, maxDepth: number}} options
+ * @param {{login: boolean, probeAll: boolean, maxNodes: number, maxDepth: number, maxText: number}} options
  * @returns {string} "" if the page is past a limit
  */
-export function capture({ login, probeAll, maxNodes, maxDepth }) {
+export function capture({ login, probeAll, maxNodes, maxDepth, maxText }) {
   /** @type {string[]} */
   const out = [];
   const active = focused();
@@ -59,7 +65,11 @@ export function capture({ login, probeAll, maxNodes, maxDepth }) {
   watch(document);
 
   /** @param {string} op @param {string} text */
-  const put = (op, text) => out.push(op + (text.includes(separator) ? text.replaceAll(separator, "") : text));
+  const put = (op, text) => {
+    maxText -= text.length;
+    tooLarge ||= maxText < 0;
+    if (!tooLarge) out.push(op + (text.includes(separator) ? text.replaceAll(separator, "") : text));
+  };
 
   /**
    * @param {Element} node
@@ -134,7 +144,7 @@ export function capture({ login, probeAll, maxNodes, maxDepth }) {
         walk(child, display === "none" || (folded && child.localName !== "summary"), pointer, depth + 1);
       } else if (child instanceof Text && !folded) {
         const text = child.data;
-        hasText ||= login && /\S/.test(text);
+        hasText ||= /\S/.test(text);
         put("T", text);
       }
     };
@@ -143,7 +153,8 @@ export function capture({ login, probeAll, maxNodes, maxDepth }) {
     else if (!opaqueTags.test(tag)) {
       for (let child = (shadow ?? element).firstChild; child; child = nextOf(child)) visit(child);
     }
-    if (hasText && style && !actionable && measures-- > 0 && looksAlarming(node, style)) flags |= ALARMING;
+    if (hasText && style && (style.getPropertyValue("-webkit-text-security") || "none") !== "none") flags |= MASKED;
+    if (hasText && login && style && !actionable && measures-- > 0 && looksAlarming(node, style)) flags |= ALARMING;
     out.push(`>${flags}`);
   }
 

@@ -43,10 +43,16 @@ export function pickOption(id) {
   return { state: choose(list, [option.label]) ? "ok" : "disabled" };
 }
 
-/** @param {number} id @param {string} text */
-export function fillText(id, text) {
+/** @param {InputEvent} event */
+function refuseUndo(event) {
+  if (event.inputType.startsWith("history")) event.preventDefault();
+}
+
+/** @param {number} id @param {string} text @param {boolean} labelled the field holds a secret, which no undo may bring back */
+export function fillText(id, text, labelled) {
   const field = fieldOf(id);
   if (!field) return { state: "gone" };
+  if (labelled) addEventListener("beforeinput", refuseUndo, true);
   if (field instanceof HTMLSelectElement) return selectOptions(id, [text]);
   if (plain(field).matches(":disabled")) return { state: "disabled" };
   if (!plain(field).checkVisibility({ visibilityProperty: true })) return { state: "invisible" };

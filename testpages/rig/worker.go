@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -55,7 +56,8 @@ type Worker struct {
 func NewWorker(t T, binary string) *Worker {
 	w := &Worker{Root: shortTempDir(t), t: t, binary: binary, passphrase: rand.Text()}
 	WriteFile(t, w.Path("passphrase"), w.passphrase)
-	Check(t, os.Mkdir(w.Path("tmp"), 0o700))
+	// In a container, a root worker's browser is another user with its profile in there.
+	Check(t, errors.Join(os.Mkdir(w.Path("tmp"), 0o711), os.Chmod(w.Root, 0o711)))
 	return w
 }
 

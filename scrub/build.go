@@ -24,6 +24,7 @@ type builder struct {
 	inCode   bool
 
 	fields     []fieldPiece
+	unread     []string // values of the fields that their labels hide
 	labelTexts []labelText
 	labelled   map[*dom.Node]*item // fields, by label element
 	paths      []string            // addresses that approved documents use for their own origin

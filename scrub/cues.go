@@ -2,59 +2,11 @@ package scrub
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
-	"sync"
 
 	"keyusher/dom"
 )
-
-// The lists of cueWords, as bits of a match.
-const (
-	cueSecret   uint64 = 1 << iota // says that something is a credential
-	cueKey                         // the bare word, which also names database and issue keys
-	cuePassword                    // a credential that may be made of words
-	cueOrdinary                    // as a label's last word, says that it is no credential
-	cueHarmless                    // the same, anywhere in a label
-	cueChange                      // marks a commit message or an issue's title
-	cueFiller                      // carries no meaning at a label's end
-	cueYours                       // the rest are ways to announce a new credential
-	cueMade
-	cueCopy
-	cueOnce
-
-	cueCredential = cueSecret | cueKey | cuePassword
-	cueAnnounces  = cueYours | cueMade | cueCopy | cueOnce
-)
-
-var cueWords = sync.OnceValue(func() *dom.Vocabulary {
-	return dom.NewVocabulary(
-		`*token | tokens | secret | secrets | *apikey | api key | api keys | access key | private key | license key | licence key |
-		product key | setup key | recovery key | encryption key | signing key | master key | stream key | auth key | app key |
-		account key | activation key | service key | credential | credentials | bearer | authorization | cookie | session id |
-		seed | recovery code | backup code | access code | activation code | jeton | secreto | segredo | segreto | geheimnis |
-		cle api | cle d api | clave api | clave de api | api schlussel | токен* | секрет* | 令牌 | 密钥 | 密鑰 | 金鑰 | 秘钥 |
-		トークン | シークレット | apiキー | 토큰 | 시크릿`,
-		`key | keys | *schlussel | cle | clef | clave | chave | chiave | sleutel | klucz | nyckel | anahtar* | ключ* | キー | 키`,
-		`*password | passwords | passwd | pwd | pw | pass | passphrase | passcode | *passwort | kennwort | mot de passe |
-		contrasena | senha | wachtwoord | haslo | losenord | парол* | 密码 | 密碼 | パスワード | 비밀번호`,
-		`id | ids | uuid | guid | identifier | name | names | label | title | description | hint | type | kind | scope | scopes |
-		commit | commits | sha | md | hash | checksum | digest | fingerprint | thumbprint | etag |
-		revision | rev | parent | tree | branch | tag | version | build | release | merged | pushed | order | invoice | ticket |
-		tracking | reference | ref | transaction | receipt | sku | serial | request | trace | job | file | path | owner | user |
-		username | email | expires | expiry | expiration | date | length | policy | strength | prefix | algorithm | endpoint |
-		url | uri | address | contract | imei | isbn | iban`,
-		`public key | pubkey | primary key | foreign key | sort key | partition key | cache key | object key | issue key |
-		project key | idempotency key | site key | sitekey | publishable | host key | ssh rsa | ssh ed 25519 | ecdsa sha 2 |
-		page token | next token | continuation token`,
-		`fix* | add | adds | added | update* | remove* | refactor* | bump* | merge* | revert* | rename* | improve* | handle* |
-		support* | use | implement* | allow* | rotate* | refresh the | test* | document* | feat | chore | forgot* | change* | reset`,
-		`is | was | are | value | no | nr | number | below | here | follows | now | ist | est | es | lautet`,
-		`your | new | ihr* | dein* | neu* | votre | nouveau | nouvelle | tu | su | nuevo | nueva | seu | sua | ваш* | 您的 | 你的 | 新`,
-		`generated | created | issued | regenerated | erstellt | generiert | genere* | cree* | generad* | cread* | создан* | 生成 | 创建 | 作成`,
-		`copy | save | store | keep | paste | enter | kopier* | copie* | copia* | скопируйте | 复制 | コピー`,
-		`again | once | safe | safely | secure | securely | share | erneut | 再次`,
-	)
-})
 
 // calling is how firmly a page calls something a credential.
 type calling int8
@@ -74,10 +26,13 @@ type naming struct {
 	explicit bool // the words surely are a label, and not just the text before the value
 }
 
+// labelWords is the most that a label has, unless punctuation marks it.
+const labelWords = 4
+
 // readLabel judges the words that introduce a value: a field's name, a column's
 // header, a key in JSON.
 func readLabel(label string, explicit bool) naming {
-	const longestLabel, labelWords = 120, 4
+	const longestLabel = 120
 	vocabulary := cueWords()
 	if len(label) > longestLabel {
 		label = label[len(label)-longestLabel:]
@@ -123,7 +78,7 @@ func labelBefore(text string, at int) (label string, explicit bool) {
 	const reach = 100
 	before := strings.TrimRight(text[max(0, at-reach):at], " \n\"'`“‘([<\\")
 	label = strings.TrimRight(before, ":=：>→ \"'\\")
-	explicit = len(label) < len(before)
+	explicit = len(label) < len(before) || strings.HasPrefix(label[strings.LastIndexAny(label, " \n")+1:], "--") // a command's flag
 	label = label[strings.LastIndexAny(label, "\n,;&?!{|")+1:]
 	if stop := strings.LastIndex(label, ". "); stop >= 0 {
 		label = label[stop+2:]
@@ -146,4 +101,46 @@ func readSurroundings(before, after string) calling {
 		return announced
 	}
 	return nearby
+}
+
+// speakingOf leaves out the other lines that only mention a credential. If the
+// value has words of its own before it, as in "Customer cus_…", that is every
+// line that does not introduce one; otherwise, the likes of "Change password".
+func speakingOf(before, after string) (string, string) {
+	vocabulary := cueWords()
+	above := strings.Split(before, "\n")
+	own := above[len(above)-1]
+	hasLabel := slices.ContainsFunc(strings.Fields(dom.Fold(own)), func(word string) bool {
+		return wordlike(word) && vocabulary.Match(word)&(cueFiller|cueAnnounces) == 0
+	})
+	aside := func(line string) bool {
+		cues := vocabulary.Match(line)
+		if cues&cueCredential == 0 {
+			return hasLabel && cues&cueOnce == 0
+		}
+		firstWord, _, _ := strings.Cut(line, " ")
+		if vocabulary.Match(firstWord)&cueChange != 0 && cues&(cuePoints|cueMade|cueCopy|cueOnce) == 0 {
+			return hasLabel || cues&cueCredential == cuePassword && strings.Count(line, " ") < labelWords
+		}
+		return hasLabel && cues&(cueAnnounces|cuePoints) == 0 && readLabel(labelBefore(line, len(line))).calling != named
+	}
+	below := strings.Split(after, "\n")
+	below = append(below[:1], slices.DeleteFunc(below[1:], func(line string) bool {
+		return aside(line) || hasLabel && vocabulary.Match(line)&(cueCopy|cueOnce) == 0
+	})...)
+	return strings.Join(append(slices.DeleteFunc(above[:len(above)-1], aside), own), "\n"), strings.Join(below, "\n")
+}
+
+// inSentence reports whether a value stands in a sentence that calls it a
+// credential: "use the token … to call", "… is your key".
+func inSentence(before, after string) bool {
+	after, _, _ = strings.Cut(after, "\n")
+	next, rest, _ := strings.Cut(strings.TrimLeft(after, " \"'`”’"), " ")
+	if rest, _, _ = strings.Cut(rest, "."); next == "is" || next == "ist" || next == "est" || next == "es" {
+		return readLabel(rest, true).calling == named
+	}
+	label, _ := labelBefore(before, len(before))
+	said := readLabel(label, true)
+	return said.calling == named && said.cues&cueSecret != 0 && strings.HasSuffix(before, " ") &&
+		strings.Contains(" to in as for when with and ", " "+next+" ") && (said.cues&cueChange == 0 || strings.HasPrefix(dom.Fold(label), "use "))
 }

@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"cmp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -35,6 +36,11 @@ func (b *builder) field(it *item) {
 	if value == "" {
 		return
 	}
+	if label, secret := b.calledSecret(n); secret {
+		it.value = label.Tag()
+		b.unread = append(b.unread, value)
+		return
+	}
 	it.lines = n.Tag == "textarea"
 	b.text.begin(&it.value, it)
 	b.text.write(value, it.lines)
@@ -43,6 +49,19 @@ func (b *builder) field(it *item) {
 	if !it.lines {
 		b.values.add(value, new(string), it)
 	}
+}
+
+// calledSecret judges a plain input by its label, where its markup says nothing.
+func (b *builder) calledSecret(n *dom.Node) (Label, bool) {
+	if n.InputType() != "text" && n.InputType() != "tel" {
+		return "", false
+	}
+	label := b.labels().Label(n, dom.MaxName)
+	if said := readLabel(label, false); said.calling == named && said.cues&cuePassword != 0 {
+		return Password, true
+	}
+	label = " " + dom.Fold(label)
+	return Card, slices.ContainsFunc([]string{" card number", " cvc", " cvv"}, func(end string) bool { return strings.HasSuffix(label, end) })
 }
 
 // options lists a select's choices, which a closed one does not render.

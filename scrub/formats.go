@@ -18,7 +18,7 @@ func knownFormat(token string) bool {
 	if len(token) < leastBody+3 {
 		return false
 	}
-	if strings.HasPrefix(token, "eyJ") && strings.Count(token, ".") >= 2 {
+	if strings.HasPrefix(token, "eyJ") && (strings.Count(token, ".") >= 2 || strings.Contains(token, ".eyJ")) {
 		return true // a JSON Web Token
 	}
 	if len(token) == 20 && (strings.HasPrefix(token, "AKIA") || strings.HasPrefix(token, "ASIA")) {
@@ -36,6 +36,12 @@ func knownFormat(token string) bool {
 		}
 	}
 	return false
+}
+
+// botToken reports whether a token is the part of a chat bot's that follows its number.
+func botToken(before, token string) bool {
+	number, parted := strings.CutSuffix(before, ":")
+	return parted && len(token) == 35 && strings.HasPrefix(token, "AA") && len(number)-skipBack(number, len(number), isDigit) >= 8
 }
 
 // passwordHash reports whether a word is in the format of crypt(3).

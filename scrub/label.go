@@ -74,17 +74,23 @@ func HasLabel(s string) bool {
 	return whole || labelSpellings().MatchString(s)
 }
 
-// ExpandLabel returns s with value wherever label stands.
+// ExpandLabel returns s with value wherever label stands as a word. One that is
+// glued to a letter or digit stays: the value would not be recognised there.
 func ExpandLabel(s string, label Label, value string) string {
 	if whole, ok := ParseLabel(s); ok && whole == label {
 		return value
 	}
-	return labelSpellings().ReplaceAllStringFunc(s, func(tag string) string {
-		if found, _ := ParseLabel(tag); found == label {
-			return value
+	var out strings.Builder
+	done := 0
+	for _, at := range labelSpellings().FindAllStringIndex(s, -1) {
+		before, _ := commonEscapes.decode(s[max(0, at[0]-4):at[0]], false)
+		glued := !wordEdge(before+"a", len(before), nil) || !wordEdge("a"+s[at[1]:min(len(s), at[1]+4)], 1, nil) || at[0] == done && done > 0
+		if found, _ := ParseLabel(s[at[0]:at[1]]); found == label && !glued {
+			out.WriteString(s[done:at[0]] + value)
+			done = at[1]
 		}
-		return tag
-	})
+	}
+	return out.String() + s[done:]
 }
 
 // ranks orders the labels, for a stretch of text that two of them claim.

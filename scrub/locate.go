@@ -138,6 +138,9 @@ func (v *View) locate(target string) []*item {
 			return narrow(found)
 		}
 	}
+	if found := v.selected(target); found != nil {
+		return narrow(found)
+	}
 	return nil
 }
 
@@ -160,8 +163,8 @@ func narrow(found []*item) []*item {
 	return found
 }
 
-// Locate returns the elements that a target names: a ref in any spelling, or
-// visible text, an accessible name or a placeholder. It matches scrubbed text
+// Locate returns the elements that a target names: a ref in any spelling, visible
+// text, an accessible name, a placeholder or a selector. It matches scrubbed text
 // only, and returns only the best kind of match: whole names before parts of
 // names, and controls before plain text.
 func (v *View) Locate(target string) []Match {
@@ -236,6 +239,9 @@ func (v *View) part(within string) ([]*item, error) {
 	}
 	if _, isRef := ParseRef(within); !isRef {
 		if items := v.region(within); items != nil {
+			return items, nil
+		}
+		if items := v.selected(within); items != nil {
 			return items, nil
 		}
 	}

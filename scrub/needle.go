@@ -76,6 +76,7 @@ func (s *sieve) mayHave(key uint64) bool {
 type index struct {
 	sieve     sieve
 	fragments map[uint64]*needle   // by ten symbols from inside the needle
+	middles   map[uint64]*needle   // the same, between a token's blocks
 	wholes    map[uint64][]*needle // by the needle's last ten symbols, or last three
 	tiny      []*needle            // with too few symbols for an anchor
 	starred   []*needle            // also looked for around a run of stars or dots
@@ -83,7 +84,7 @@ type index struct {
 }
 
 func newIndex() *index {
-	return &index{fragments: map[uint64]*needle{}, wholes: map[uint64][]*needle{}, shortest: shortSecret}
+	return &index{fragments: map[uint64]*needle{}, middles: map[uint64]*needle{}, wholes: map[uint64][]*needle{}, shortest: shortSecret}
 }
 
 func pack(symbols string) (key uint64) {
@@ -108,7 +109,7 @@ func (x *index) addWhole(n *needle) {
 	}
 	key := pack(n.symbols[len(n.symbols)-anchor:])
 	for _, known := range x.wholes[key] {
-		if known.label == n.label && known.head+known.body+known.tail == n.head+n.body+n.tail {
+		if known.label == n.label && known.word == n.word && known.head+known.body+known.tail == n.head+n.body+n.tail {
 			return
 		}
 	}
@@ -141,9 +142,8 @@ func commonplace(symbols string) bool {
 		strings.Count(symbols, symbols[len(symbols)/2:][:1]) > len(symbols)/2+1
 }
 
-// addToken adds a value that the site made. Its fragments do not overlap:
-// tokens start predictably, and with overlapping ones an agent could extend a
-// known start letter by letter, watching for the label.
+// addToken adds a value that the site made. Its fragments are blocks that do not
+// overlap, since tokens start predictably. See mostMiddles for the rest.
 func (x *index) addToken(label Label, value string, serial int) {
 	n := newNeedle(label, value, false)
 	if len(n.symbols) <= anchorSymbols {
@@ -152,4 +152,10 @@ func (x *index) addToken(label Label, value string, serial int) {
 	n.serial, n.word = serial, len(n.symbols) < fragmentSymbols
 	x.addWhole(n)
 	x.addFragments(n, fragmentSymbols)
+	if len(n.symbols) <= longestWithMiddles && randomLooking(value) {
+		x.addMiddles(n)
+		backwards := newNeedle(label, reversed(value), n.word)
+		backwards.serial = serial
+		x.addWhole(backwards)
+	}
 }

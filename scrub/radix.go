@@ -154,7 +154,11 @@ func (s *scan) throughRadix(hits []hit, text string, start, end int, r *radix, d
 	decoded := byteRoom[:0]
 	for offset := 0; offset < r.block && (len(digits)-offset)*r.bits >= s.leastBytes()*8; offset++ {
 		decoded = r.unpack(decoded[:0], digits[offset:])
-		for _, h := range s.inBytes(decoded, depth) {
+		found := s.inBytes(decoded, depth)
+		if packed(decoded) || offset == 0 && r == &base64Radix && mayBeDeflated(decoded) {
+			found = append(found, s.inPacked(decoded, depth)...)
+		}
+		for _, h := range found {
 			if places == nil {
 				r.digitsOf(text, start, end, func(at, _ int) { places = append(places, at) })
 			}

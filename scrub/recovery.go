@@ -13,9 +13,12 @@ var (
 	recoveryWords = [...]string{
 		"recovery", "backup", "back-up", "scratch", "emergency", "one-time", "single-use", "mnemonic", "seed phrase",
 		"wiederherstellung", "récupération", "de secours", "recuperaci", "recuperaç", "осстановлени", "езервны",
+		"recupero", "ripristino", "respaldo", "herstel", "reserve", "odzyskiwani", "zapasow", "återställning", "gendannelse",
+		"gjenoppretting", "palautus", "záložní", "kurtarma", "yedek", "pemulihan", "cadangan", "khôi phục", "dự phòng", "ідновлення", "езервні",
+		"استرداد", "שחזור", "備用", "回復", "백업",
 		"恢复", "备用", "復原", "リカバリ", "バックアップ", "복구",
 	}
-	codeWords = [...]string{"phrase", "mnemonic", "code", "códig", "key", "token", "password", "код", "码", "碼", "コード", "코드"}
+	codeWords = [...]string{"phrase", "mnemonic", "code", "códig", "codic", "kod", "kód", "kood", "schlüssel", "mã", "رمز", "رموز", "קוד", "key", "token", "password", "код", "码", "碼", "コード", "코드"}
 )
 
 // recoveryStarts holds the first four bytes of each of recoveryWords. Whole
@@ -34,7 +37,7 @@ func caselessStart(s string) uint64 {
 
 // mentionAt returns the word for what a mention at a position speaks of, or "".
 func mentionAt(text string, at int) string {
-	const reach = 24
+	const reach = 32
 	for _, word := range &recoveryWords {
 		if end := at + len(word); end <= len(text) && strings.EqualFold(text[at:end], word) {
 			around := strings.ToLower(text[max(0, at-reach):min(len(text), end+reach)])

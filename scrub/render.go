@@ -2,6 +2,7 @@ package scrub
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"keyusher/fault"
@@ -183,7 +184,7 @@ func keepFound(entries []entry, text string) {
 		if e.parent >= 0 && found[e.parent] && entries[e.parent].item.role.is(control) {
 			found[i] = true
 		}
-		if !strings.Contains(squeeze(flatText(it)+"\x00"+it.hint+"\x00"+it.href), want) {
+		if !it.answers(want) {
 			continue
 		}
 		found[i] = true
@@ -196,6 +197,18 @@ func keepFound(entries []entry, text string) {
 	for i := range entries {
 		entries[i].keep = entries[i].keep && found[i]
 	}
+}
+
+// answers reports whether an item has the text or the role, or its line has
+// what an agent quotes from one, such as button "Save" or [checked].
+func (it *item) answers(want string) bool {
+	if strings.Contains(squeeze(flatText(it)+"\x00"+it.hint+"\x00"+it.href), want) {
+		return true
+	}
+	if r := rolesByName()[strings.TrimPrefix(want, "-")]; r != roleNone {
+		return slices.ContainsFunc(slices.Collect(it.all()), func(part *item) bool { return part.role == r })
+	}
+	return strings.ContainsAny(want, `"[=`) && strings.Contains(squeeze(string(textWriter{}.line(nil, it))), want)
 }
 
 // identity is an entry's line, without the focus, which every action moves.

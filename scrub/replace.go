@@ -99,7 +99,7 @@ func (h *hit) widen(text string, seams []int, floor, ceiling int) {
 	for h.start > floor && !stops(h.start) {
 		r, size := lastRune(text[floor:h.start])
 		// Padding only ends a token: before one, = follows its name.
-		if !belongs(r) || r == '=' && h.whole {
+		if !belongs(r) || r == '=' && h.whole && h.marks != base85Marks {
 			break
 		}
 		h.start -= size

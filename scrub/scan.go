@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +21,8 @@ type hit struct {
 	start, end int
 	label      Label
 	serial     int // of its needle
+	// middle names a piece from between a token's blocks. It is 0 for any other hit.
+	middle uint64
 	// marks is the punctuation, beside letters and digits, of the token around the hit.
 	marks   string
 	whole   bool // it is the secret from end to end, not a fragment
@@ -35,8 +38,9 @@ func (h hit) provesPassword() bool { return h.label == Password && !h.word }
 // scan finds the needles in one text and in all that it decodes to.
 type scan struct {
 	*index
-	tables *byteTables
-	work   int
+	tables   *byteTables
+	work     int
+	inflater io.Reader // kept, since it is large
 }
 
 // find returns the hits in a text, in no order. Seams are the positions, in
@@ -45,7 +49,7 @@ func (x *index) find(text string, seams []int) []hit {
 	if len(x.wholes)+len(x.fragments)+len(x.tiny) == 0 {
 		return nil
 	}
-	s := scan{x, tables(), workAtLeast + workPerByte*len(text)}
+	s := scan{index: x, tables: tables(), work: workAtLeast + workPerByte*len(text)}
 	hits := s.layer(text, seams, 0)
 	if s.work < 0 {
 		return append(hits, hit{end: len(text), label: Hidden, whole: true, stalled: true})
@@ -73,23 +77,31 @@ type run struct {
 	needle      *needle
 	first, last int // counts of symbols read
 	end         int
+	middle      uint64 // the first fragment, of a run between blocks
+}
+
+// extend adds the fragment that ends at a position, or starts a new run with it.
+func (r *run) extend(hits []hit, text string, next run) []hit {
+	if r.needle == nil || r.last != next.last-1 || r.needle.label != next.needle.label || r.needle.serial != next.needle.serial {
+		hits, *r = r.close(hits, text), next
+	}
+	r.last, r.end = next.last, next.end
+	return hits
 }
 
 // direct finds needles in the text as it stands.
 func (s *scan) direct(text string, seams []int) (hits []hit) {
 	var (
-		register uint64
-		count    int
-		open     run
+		register      uint64
+		count         int
+		open, between run
 	)
 	look := func(end int) {
 		key := register & fragmentMask
 		if n := s.fragments[key]; n != nil {
-			if open.needle == nil || open.last != count-1 || open.needle.label != n.label || open.needle.serial != n.serial {
-				hits = open.close(hits, text)
-				open = run{needle: n, first: count}
-			}
-			open.last, open.end = count, end
+			hits = open.extend(hits, text, run{n, count, count, end, 0})
+		} else if n := s.middles[key]; n != nil {
+			hits = between.extend(hits, text, run{n, count, count, end, key})
 		}
 		if count > anchorSymbols {
 			hits = s.compare(hits, s.wholes[key], text, end, seams)
@@ -117,11 +129,11 @@ func (s *scan) direct(text string, seams []int) (hits []hit) {
 			}
 		}
 	}
-	return open.close(hits, text)
+	return between.close(open.close(hits, text), text)
 }
 
 // close adds the run as a hit, unless it is a word that any page might hold.
-func (r run) close(hits []hit, text string) []hit {
+func (r *run) close(hits []hit, text string) []hit {
 	if r.needle == nil {
 		return hits
 	}
@@ -133,7 +145,11 @@ func (r run) close(hits []hit, text string) []hit {
 	if plainWord(text[start:r.end]) && elision(text[r.end:]) == 0 {
 		return hits
 	}
-	return append(hits, hit{start: start, end: r.end, label: r.needle.label, serial: r.needle.serial, marks: r.needle.marks})
+	h := hit{start: start, end: r.end, label: r.needle.label, serial: r.needle.serial, marks: r.needle.marks}
+	if r.middle != 0 {
+		h.middle = r.middle<<4 | uint64(r.last-r.first)
+	}
+	return append(hits, h)
 }
 
 // compare adds a hit for each of the needles whose last symbol ends at end.
@@ -201,8 +217,8 @@ func (n *needle) accept(hits []hit, text string, start, end int, seams []int) []
 		return hits
 	}
 	h := hit{start: start, end: end, label: n.label, serial: n.serial, whole: true, word: n.word, fitted: n.word}
-	if n.marks == base64Marks {
-		h.marks = base64Marks
+	if n.marks == base64Marks || n.marks == base85Marks {
+		h.marks = n.marks
 	}
 	opens := start == 0 || oneOf(text[start-1], "=\"':>\n") || strings.HasSuffix(text[:start], ": ")
 	h.delimit = opens && (end == len(text) || oneOf(text[end], "&\"';,<}@#\r\n"))

@@ -1,8 +1,6 @@
 package scrub
 
 import (
-	"compress/gzip"
-	"compress/zlib"
 	"fmt"
 	"io"
 	"slices"
@@ -18,8 +16,6 @@ const (
 	// maxShownBytes bounds the shown secrets that are remembered. Later ones are
 	// still masked where they are shown; none is ever forgotten to make room.
 	maxShownBytes = 1 << 20
-	// maxInflated bounds what is read of a compressed request.
-	maxInflated = 16 << 20
 )
 
 // Scrubber holds the secrets of one session, and makes Text and Views that
@@ -34,6 +30,7 @@ type Scrubber struct {
 	shownBytes int
 	serial     int // of the last value learned from a page
 	session    sessionStore
+	middles    map[int][]uint64         // the pieces that got a label, by their token's serial
 	fields     map[int32]*labelledField // by ref
 }
 
@@ -48,7 +45,7 @@ type labelledSecret struct {
 func New(approved func(origin.Origin) bool) *Scrubber {
 	return &Scrubber{
 		approved: approved, index: newIndex(), session: newSessionStore(),
-		shown: map[uint64]struct{}{}, fields: map[int32]*labelledField{},
+		shown: map[uint64]struct{}{}, middles: map[int][]uint64{}, fields: map[int32]*labelledField{},
 	}
 }
 
@@ -154,41 +151,30 @@ func (s *Scrubber) Sprintf(format string, args ...Text) Text {
 func (s *Scrubber) finds(data string, wanted func(hit) bool) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.ContainsFunc(s.index.find(data, nil), wanted)
+	return slices.ContainsFunc(s.index.find(data, nil), func(h hit) bool { return h.middle == 0 && wanted(h) })
 }
 
 // Carries reports whether part of a request holds the password or a long
 // fragment of it, in any encoding. A short password counts as a whole value only.
 func (s *Scrubber) Carries(data string) bool {
 	carries := func(h hit) bool { return h.provesPassword() || h.label == Password && h.delimit || h.stalled }
-	return s.finds(data, carries) || s.finds(inflate(data), carries)
+	return s.finds(data, carries) || s.finds(unpacked(data), carries)
 }
 
-// inflate returns as much as can be read of gzip or zlib data, which is how
-// session recorders send what was typed.
-func inflate(data string) string {
-	var reader io.Reader
-	var err error
-	switch {
-	case strings.HasPrefix(data, "\x1f\x8b"):
-		reader, err = gzip.NewReader(strings.NewReader(data))
-	case strings.HasPrefix(data, "\x78"):
-		reader, err = zlib.NewReader(strings.NewReader(data))
-	}
-	if reader == nil || err != nil {
-		return ""
-	}
-	inflated, _ := io.ReadAll(io.LimitReader(reader, maxInflated)) // a damaged end leaves the start readable
-	return string(inflated)
-}
-
-// Holds reports whether a text download holds a secret of the job, a session
-// credential or a secret that the site shows. The username does not count.
+// Holds reports whether a file, or one that it packs, holds a secret of the job,
+// a session credential or a secret that the site shows. The username does not count.
 func (s *Scrubber) Holds(data string) bool {
-	return s.finds(data, func(h hit) bool { return !h.label.private() }) || len((&showing{text: data}).find()) > 0
+	holds := func(data string) bool {
+		isText := !strings.Contains(data, "\x00") // in other bytes, words and tokens turn up by chance
+		return s.finds(data, func(h hit) bool { return !h.label.private() && (isText || !h.word) }) ||
+			isText && len((&showing{text: data}).find()) > 0
+	}
+	return holds(data) || holds(unpacked(data))
 }
 
 // Guessed reports whether text from the agent, or from an unapproved origin,
 // holds as much of the password as would get a label. A short password is
 // exempt, since ordinary words would trip it.
-func (s *Scrubber) Guessed(text string) bool { return s.finds(text, hit.provesPassword) }
+func (s *Scrubber) Guessed(text string) bool {
+	return s.finds(text, hit.provesPassword) || s.finds(unpacked(text), hit.provesPassword)
+}

@@ -95,7 +95,7 @@ func (s *showing) word(start, end int) {
 			to = padded
 		}
 		from, to = s.trim(from, to)
-		if token := s.text[from:to]; knownFormat(token) || !isAddress && s.isCalled(from, to) {
+		if token := s.text[from:to]; knownFormat(token) || botToken(s.text[start:from], token) || !isAddress && s.isCalled(from, to) {
 			s.add(Token, from, to)
 		}
 	}
@@ -160,13 +160,18 @@ func passwordLike(word string) bool {
 	if t.letters+t.digits < len(word)/2 { // a sentence in a script without spaces
 		return false
 	}
-	return t.digits > 0 && t.letters > 0 || t.switches >= 3 && !t.wordy() || some(word[1:len(word)-1], func(c byte) bool { return oneOf(c, "!#$%^&*") })
+	phrase := len(word) >= 20 && strings.Count(word, "-") >= 2 && t.letters+strings.Count(word, "-") == len(word)
+	return phrase || t.digits > 0 && t.letters > 0 || t.switches >= 3 && !t.wordy() || some(word[1:len(word)-1], func(c byte) bool { return oneOf(c, "!#$%^&*") })
 }
 
 // context returns the text on each side of a stretch that may speak of it.
 func (s *showing) context(start, end int) (before, after string) {
-	const reachBack, reachOn = 240, 120
-	before, after = s.text[max(0, start-reachBack):start], s.text[end:min(len(s.text), end+reachOn)]
+	const reachBack, reachOn, shortLine = 240, 120, 60
+	from := max(0, start-reachBack)
+	if line := strings.LastIndexByte(s.text[max(0, from-shortLine):from], '\n'); line >= 0 { // half a line may say something else
+		from = max(0, from-shortLine) + line + 1
+	}
+	before, after = s.text[from:start], s.text[end:min(len(s.text), end+reachOn)]
 	if s.unrelated {
 		after, _, _ = strings.Cut(after, "\n")
 		before = before[strings.LastIndexByte(before, '\n')+1:]
@@ -226,7 +231,7 @@ func (s *showing) isCalled(start, end int) bool {
 	if path, _, _ := strings.Cut(around.link, "?"); needs == announced && strings.Contains(path, token) {
 		return false // a commit or a record, linked to its own page
 	}
-	return said.calling >= needs || s.continues(start) || s.surroundings(start, end, around) >= needs
+	return said.calling >= announced || s.continues(start) || s.surroundings(start, end, around) >= needs
 }
 
 // continues reports whether only white space parts a position from the last
@@ -241,6 +246,12 @@ func (s *showing) continues(start int) bool {
 
 func (s *showing) surroundings(start, end int, around setting) calling {
 	called := readSurroundings(s.context(start, end))
+	if inSentence(s.context(start, end)) {
+		return announced
+	}
+	if called != uncalled {
+		called = readSurroundings(speakingOf(s.context(start, end)))
+	}
 	if marked := readLabel(around.markup, true); marked.calling >= announced && marked.cues&(cueSecret|cuePassword) != 0 && around.alone {
 		return announced
 	}
@@ -258,7 +269,7 @@ func (s *showing) grouped(start, wordEnd int) int {
 	const group, leastGroups, mostGroups = 4, 4, 32
 	text := s.text
 	if first := skip(text[:wordEnd], start, func(c byte) bool { return !isAlnum(c) }); first < wordEnd && text[first]-'2' < 5 {
-		if end := cardAt(text, first); end > 0 && s.labelled(first, end).calling != denied {
+		if end := cardAt(text, first); end > 0 && s.mayBeCard(first, end) {
 			s.add(Card, first, end)
 			return end
 		}
@@ -288,4 +299,10 @@ func (s *showing) grouped(start, wordEnd int) int {
 	}
 	s.add(Token, start, end)
 	return end
+}
+
+// mayBeCard is false for a number that the page calls an order or the like.
+func (s *showing) mayBeCard(start, end int) bool {
+	said := s.labelled(start, end)
+	return said.calling != denied || said.cues&cueCard != 0
 }

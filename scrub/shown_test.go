@@ -51,6 +51,20 @@ func TestSecretsThatASiteShows(t *testing.T) {
 		{"4242 4242 4242 4242", "<p>Paid with %s."},
 		{"3782-822463-10005", "<p>%s"},
 		{"5555555555554444", "<p>Card %s"},
+		{"5555 5555 5555 4444", "<p>Card on file %s"},
+		{"eyJhbGciOiJub25lIn0.eyJzdWIiOiI0MiJ9.", "<p>%s"},
+		{"MZXW 6YTB OI2D K3TQ PF4H A5LT", "<p>Type this into your authenticator:<p>%s"},
+		{someHash, "<pre>agent register --url x --token %s</pre>"},
+		{someHash, "<p>Use the token %s to call the service."},
+		{someHash, "<p>%s is your API key."},
+		{"violet-otter-canal-window", "<p>Database password: %s"},
+		{"violetotters", "<label>Mail password <input value=%s></label>"},
+		{"1111222233334445", "<label>Card number <input value=%s></label>"},
+		{"AAE" + someKey, "<p>402118853:%s"},
+		{someKey, "<p>API keys<p>Production: %s"},
+		{someKey, "<p>Use the following token.<p>Staging %s"},
+		{someKey, "<h2>Tokens</h2><p>Nightly export %s"},
+		{someKey, "<p>Staging %s<p>Copy this token now."},
 		{"MZXW 6YTB OI2D K3TQ PF4H A5LT", "<p>Or enter this key by hand: %s"},
 		{"qwhz kxpd vbtr mjcn", "<h2>Your app password</h2><p>Type this code %s"},
 		{"JBSWY3DPEHPK3PXP", "<p>otpauth://totp/app?secret=%s&issuer=app"},
@@ -95,6 +109,13 @@ func TestOrdinaryIdentifiersStay(t *testing.T) {
 		{someUUID, "<p>Idempotency key: %s"},
 		{someKey, "<p>Client ID: %s<p>Client secret: hidden"},
 		{someKey, "<p>Tracking %s"},
+		{someKey, "<p>Change password<p>%s"},
+		{someUUID, "<p>A report was created<p>Your API keys<p>Team %s"},
+		{"first pet", `<label>Password hint <input value="%s"></label>`},
+		{"ZX4417", "<p>Boarding pass: %s"},
+		{someKey, "<p>Reset your password<p>Voucher %s"},
+		{someKey, "<p>Tokens expire after 30 days<p>Vehicle %s<p>Set the API key in your shell"},
+		{someKey, "<p>Öffentlicher Schlüssel: %s"},
 		{someKey, "<h1>SSH keys</h1><p>SHA256:%s"},
 		{"PROJ-10442", "<table><tr><th>Key<th>Summary<tr><td>%s<td>Slow</table>"},
 		{"nightly-deploy-2031", "<p>Token: %s"},
@@ -194,10 +215,45 @@ func TestIdentifiersInPathsAreSpared(t *testing.T) {
 }
 
 func TestKnownStartOfATokenCannotBeExtended(t *testing.T) {
-	s := newScrubber()
+	s, confirmed := newScrubber(), 0
 	s.AddSession([]Secret{NewSecret(someKey)})
-	if probe := someKey[1:11]; s.Text(probe).String() != probe {
-		t.Error("a label confirms one more guessed character")
+	for at := 1; at < 10; at++ {
+		if probe := someKey[at : at+10]; s.Text(probe).String() != probe {
+			confirmed++
+		}
+	}
+	if confirmed > mostMiddles {
+		t.Errorf("labels confirmed %d guessed characters", confirmed)
+	}
+	s = newScrubber()
+	s.AddSession([]Secret{NewSecret(someKey)})
+	wantSame(t, s.Text(someKey[:10]+"."+someKey[10:11]).String(), Session.Tag()+"."+someKey[10:11])
+}
+
+func TestAnyPieceOfATokenIsHidden(t *testing.T) {
+	for start := range len(someKey) - 9 {
+		for end := start + 10; end <= len(someKey); end++ {
+			s := newScrubber()
+			s.AddSession([]Secret{NewSecret(someKey)})
+			for range 2 * mostMiddles { // neither the whole token nor the same piece again uses up the ration
+				wantSame(t, s.Text(someKey+" and "+someKey[start:end]).String(), Session.Tag()+" and "+Session.Tag())
+			}
+		}
+	}
+}
+
+func TestCredentialsInOtherLanguages(t *testing.T) {
+	for _, label := range []string{
+		"Uusi salasanasi", "API-avain", "المفتاح السري", "מפתח סודי", "Mã thông báo truy cập", "Khóa API", "Kunci rahasia", "Tajný klíč",
+		"API-nøgle", "Åtkomstnyckel", "Titkos kulcs", "Cheie secretă", "Μυστικό κλειδί", "Таємний ключ", "गुप्त कुंजी", "คีย์ลับ", "秘密鍵",
+		"액세스 키", "Şifre", "Toegangssleutel", "Twój klucz API", "کلید", "Zugangscode",
+	} {
+		for _, value := range []string{someKey, someHash} {
+			wantHidden(t, newScrubber(), label, value, "<p>"+label+": "+value)
+		}
+	}
+	for _, heading := range []string{"Kody zapasowe", "Codici di recupero", "Herstelcodes", "Kurtarma kodları", "Záložní kódy", "백업 코드"} {
+		wantHidden(t, newScrubber(), heading, "77120-45991", "<h2>"+heading+"</h2><li>3f9a1-c07be<li>77120-45991")
 	}
 }
 

@@ -27,10 +27,14 @@ func (x *index) addSecret(label Label, value string) {
 	}
 	word := label.private() || utf8.RuneCountInString(value) < shortSecret
 	spellings := mangled(value)
-	if name, _, isAddress := strings.Cut(value, "@"); label.private() && isAddress && distinctive(name) {
+	name, _, isAddress := strings.Cut(value, "@")
+	if label.private() && isAddress && distinctive(name) {
 		spellings = append(spellings, name)
 	}
-	if !word {
+	if label.private() {
+		x.addUnusualName(label, name)
+	}
+	if !word || len(value) >= fragmentSymbols {
 		spellings = append(spellings, reversed(value), strings.Map(rot13, value))
 	}
 	for i, spelling := range spellings {
@@ -60,6 +64,22 @@ func (x *index) addSecret(label Label, value string) {
 				x.addFragments(n, 1)
 			}
 		}
+	}
+	for _, spelling := range inOtherBases([]byte(value)) {
+		if n := newNeedle(label, spelling, false); len(n.symbols) >= shortSecret {
+			n.marks, n.loose = base85Marks, true
+			x.addWhole(n)
+		}
+	}
+}
+
+// addUnusualName finds a name that no ordinary text holds inside other words
+// too, as in a file's name, and when it is cut short.
+func (x *index) addUnusualName(label Label, name string) {
+	n := newNeedle(label, name, false)
+	if t := textureOf(name); len(n.symbols) >= fragmentSymbols && t.letters > 0 && (t.digits > 0 || !t.wordy()) {
+		x.addWhole(n)
+		x.starred = append(x.starred, n)
 	}
 }
 
@@ -148,6 +168,7 @@ func encoded(label Label, value string) (spellings []string) {
 		spellings = append(spellings, atEachOffset(form, base64.RawStdEncoding.EncodeToString, 3, 6)...)
 	}
 	spellings = append(spellings, atEachOffset(plain, unpadded.EncodeToString, 5, 5)...)
+	spellings = append(spellings, atEachOffset(plain, base32.HexEncoding.WithPadding(base32.NoPadding).EncodeToString, 5, 5)...)
 	if label == Password {
 		// An unsalted hash lets a password be guessed offline.
 		a, b, c, d := md5.Sum(plain), sha1.Sum(plain), sha256.Sum256(plain), sha512.Sum512(plain)

@@ -153,7 +153,7 @@ func (s *Scrubber) scrubStreams(tag func(Label) string, streams ...*stream) (gue
 		}
 	}
 	for _, st := range streams {
-		for _, h := range s.index.find(st.text, st.seams) {
+		for _, h := range s.rationMiddles(st.text, s.index.find(st.text, st.seams)) {
 			if h.label == Password && slices.ContainsFunc(st.piecesIn(h.start, h.end), func(p piece) bool { return p.untrusted }) {
 				if h.word {
 					continue

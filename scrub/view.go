@@ -21,11 +21,12 @@ type View struct {
 	root       *item
 	url, title string
 	squeezed   func() string // all its text, for Contains
+	nameable   func(n *dom.Node, value string) bool
 }
 
 // View scrubs a page, which must not change afterwards.
 func (s *Scrubber) View(page *dom.Page) (*View, error) {
-	v := &View{root: &item{node: page.Root}}
+	v := &View{root: &item{node: page.Root}, nameable: s.nameable}
 	b := builder{page: page, approved: s.approved, labelled: map[*dom.Node]*item{}}
 	b.links.addresses, b.names.unrelated, b.text.describe = true, true, b.describe
 	top := page.Root.Document
@@ -59,6 +60,11 @@ func (s *Scrubber) fill(b *builder) (guessed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.spareIdentifiers(b.paths)
+	for _, value := range b.unread {
+		if len(value) >= shortSecret {
+			s.remember(Hidden, value)
+		}
+	}
 	guessed = s.scrubStreams(Label.Tag, b.streams()...)
 	s.keepLabels(b)
 	return guessed

@@ -49,7 +49,7 @@ func (c Command) Run(ctx context.Context, worker api.Service, progress func(wait
 	reply.Notes = append(reply.Notes, c.notes...)
 	if failure := reply.Error; failure != nil && isSelector(c.Target) && (failure.Code == "not_found" || failure.Code == "timeout") {
 		reply.Error = fault.New(failure.Code, failure.Message,
-			failure.Fix+"; CSS and XPath selectors are not read, so give a ref from `keyusher view -i` or the visible text")
+			failure.Fix+"; XPath and complex CSS selectors are not read, so give a ref from `keyusher view -i` or the visible text")
 	}
 	return c.answer(reply)
 }

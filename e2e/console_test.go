@@ -3,8 +3,10 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -118,6 +120,22 @@ func TestConsolePictureCaptcha(t *testing.T) {
 	site.gotPasswords(t, 1)
 }
 
+func TestConsoleOnAPhone(t *testing.T) {
+	t.Parallel()
+	site := pictureShop(t)
+	w := site.attend(t, "/")
+	w.expect("needs_human", "login", "shop")
+	owner := openConsole(w)
+	owner.do(chromedp.EmulateViewport(390, 820, chromedp.EmulateTouch))
+	owner.takeOver("#waiting", site.url)
+	owner.until(`document.querySelector("#zoom").ariaPressed === "true"`)
+	owner.do(chromedp.TapXY(owner.onScreen(answerSpot)), chromedp.SendKeys(chromedp.CSS("#text"), site.answer))
+	owner.press("#keys", "Type")
+	owner.press("#seat", "Continue the login")
+	w.loggedIn()
+	site.gotPasswords(t, 1)
+}
+
 func TestConsoleWidgetCaptcha(t *testing.T) {
 	for _, kind := range []string{"box", "slider"} {
 		t.Run(kind, func(t *testing.T) {
@@ -171,7 +189,7 @@ func TestTextedCode(t *testing.T) {
 		owner.sees("#notice", "Logged in to shop")
 		w.loggedIn()
 	})
-	round(func() { // into the page itself, as on a phone
+	round(func() { // into the page itself
 		owner.takeOver("#waiting", site.url)
 		owner.click(answerSpot)
 		owner.do(chromedp.SendKeys(chromedp.CSS("#text"), site.answer))
@@ -192,6 +210,65 @@ func TestTextedCode(t *testing.T) {
 			t.Errorf("the agent's wait: %v", err)
 		}
 	})
+}
+
+// One take-over lasts through both obstacles, and the code's last key sends it.
+func TestCaptchaThenCodeBoxes(t *testing.T) {
+	t.Parallel()
+	const code = "804613"
+	site := newShop(t)
+	site.serveLogin(picture, "", func(w http.ResponseWriter, _ *http.Request) {
+		boxes := ""
+		for i := range len(code) {
+			boxes += fmt.Sprintf(`<input class=answer maxlength=1 inputmode=numeric style="width: 50px; left: %dpx">`, 460+60*i)
+		}
+		show(w, `<p>Enter the code that we sent to your phone.</p><form method=post action=/code><input type=hidden name=otp>`+boxes+`</form>
+			<script>oninput = ({target}) => { target.form.otp.value += target.value; target.nextElementSibling?.focus();
+				if (target.form.otp.value.length == 6) target.form.submit() }</script>`)
+	})
+	site.HandleFunc("POST /code", site.admit)
+	w := site.attend(t, "/")
+	w.expect("needs_human", "login", "shop")
+	owner := openConsole(w)
+	owner.takeOver("#waiting", site.url)
+	owner.click(answerSpot)
+	owner.do(chromedp.KeyEvent(site.answer + "\r"))
+	for deadline := time.Now().Add(patience); w.ask("sessions").Sessions[0].Obstacle != "code"; {
+		if w.expect("waiting", "wait", "--timeout", "200ms"); time.Now().After(deadline) {
+			t.Fatal("the login never came to the code")
+		}
+	}
+	owner.click(spot{480, answerSpot.y})
+	owner.do(chromedp.KeyEvent(code))
+	if reply := w.loggedIn(); strings.Contains(reply.URL+reply.View, code) || !strings.Contains(reply.View, "<secret>typed</secret>") {
+		t.Errorf("the code has no label: %+v", reply)
+	}
+	site.gotPasswords(t, 1)
+}
+
+func TestPushNeedsNoConsole(t *testing.T) {
+	t.Parallel()
+	site, approved := newShop(t), make(chan struct{})
+	site.serveLogin("", "", func(w http.ResponseWriter, _ *http.Request) {
+		show(w, `<p>We sent a notification to your phone. Approve the sign-in request to continue.</p>
+			<script>const poll = async () => (await fetch("/poll")).ok ? location = "/" : setTimeout(poll, 200); poll()</script>`)
+	})
+	site.HandleFunc("GET /poll", func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-approved:
+			site.admit(w, r)
+		default:
+			w.WriteHeader(http.StatusConflict)
+		}
+	})
+	w := site.attend(t, "/")
+	if reply := w.expect("needs_human", "login", "shop"); reply.Obstacle != "push" {
+		t.Fatalf("%+v", reply)
+	}
+	w.expect("waiting", "wait", "--timeout", "200ms")
+	close(approved)
+	w.loggedIn()
+	site.gotPasswords(t, 1)
 }
 
 func TestDispatcherPostsCode(t *testing.T) {

@@ -154,11 +154,11 @@ func (p *person) photograph(name string) {
 			p.t.Errorf("the console (%s) is too wide for a %s", name, size)
 		}
 		if dir := os.Getenv("CONSOLE_PICTURES"); dir != "" {
-			picture, err := chromedp.Run(p.tab, chromedp.FullScreenshot(100))
+			png, err := chromedp.Run(p.tab, chromedp.FullScreenshot(100))
 			if err != nil {
 				p.t.Fatal(err)
 			}
-			writeFile(p.t, filepath.Join(dir, name+"-"+size+".png"), string(picture))
+			writeFile(p.t, filepath.Join(dir, name+"-"+size+".png"), string(png))
 		}
 	}
 	p.do(chromedp.EmulateViewport(1180, 820))

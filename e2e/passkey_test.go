@@ -34,15 +34,28 @@ const ceremonyScript = `<script>async function ceremony(verb, parse) {
 const create = () => ceremony("create", "parseCreationOptionsFromJSON"), get = () => ceremony("get", "parseRequestOptionsFromJSON");
 </script>`
 
-func passkeyShop(t *testing.T) (*shop, *keyHolder) {
+// passkeyShop takes a passkey in place of the password, or asks for it afterwards.
+func passkeyShop(t *testing.T, secondFactor bool) (*shop, *keyHolder) {
 	s, user := newShop(t), &keyHolder{}
 	party, err := webauthn.New(&webauthn.Config{RPID: "localhost", RPDisplayName: "Harbour Supplies", RPOrigins: []string{s.url}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.serveLogin(ceremonyScript+`<button type=button style="top: 570px" onclick="get()">Sign in with a passkey</button>`,
-		ceremonyScript+`<button onclick="create()">Add a passkey</button>
-		<button style="top: 570px" onclick="window.patience = 1500; get().then(create)">Check devices</button>`, s.admit)
+	offer := ceremonyScript + `<button type=button style="top: 570px" onclick="get()">Sign in with a passkey</button>`
+	if secondFactor {
+		offer = ""
+	}
+	s.serveLogin(offer, ceremonyScript+`<button onclick="create()">Add a passkey</button>
+		<button style="top: 570px" onclick="window.patience = 1500; get().then(create)">Check devices</button>`,
+		func(w http.ResponseWriter, r *http.Request) {
+			user.mu.Lock()
+			defer user.mu.Unlock()
+			if secondFactor && len(user.keys) > 0 {
+				show(w, ceremonyScript+`<p>Touch your security key.</p><script>get()</script>`)
+				return
+			}
+			s.admit(w, r)
+		})
 	s.HandleFunc("POST /{step}/{verb}", func(w http.ResponseWriter, r *http.Request) {
 		user.mu.Lock()
 		defer user.mu.Unlock()
@@ -82,9 +95,12 @@ func passkeyShop(t *testing.T) (*shop, *keyHolder) {
 	return s, user
 }
 
-func TestPasskey(t *testing.T) {
+func TestPasskey(t *testing.T)               { enrolAndLogIn(t, false, 1) }
+func TestPasskeyAsSecondFactor(t *testing.T) { enrolAndLogIn(t, true, 3) }
+
+func enrolAndLogIn(t *testing.T, secondFactor bool, passwords int32) {
 	t.Parallel()
-	site, user := passkeyShop(t)
+	site, user := passkeyShop(t, secondFactor)
 	w := site.attend(t, "/")
 	agentHasNone := func(keys, logins int) {
 		t.Helper()
@@ -125,5 +141,5 @@ func TestPasskey(t *testing.T) {
 		w.expect("ok", "login", "shop")
 		agentHasNone(1, login)
 	}
-	site.gotPasswords(t, 1)
+	site.gotPasswords(t, passwords)
 }

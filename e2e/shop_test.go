@@ -92,14 +92,16 @@ func plainShop(t *testing.T) *shop {
 	return s
 }
 
-// pictureShop's answer field turns the picture green once it is full, and blue once emptied.
 func pictureShop(t *testing.T) *shop {
 	s := newShop(t)
-	s.serveLogin(`<svg class=captcha style="background: #fd8"><path d="M90 35q15-45 30-5t30-10 30 10 30-15 30 15 30-10" fill=none stroke=#635 stroke-width=4 /></svg>
-		<input class=answer name=captcha placeholder="Type the characters in the picture"
-			oninput="previousElementSibling.style.background = value.length == 12 ? '#8e8' : value ? '#fd8' : '#88f'">`, "", s.admitIf("captcha", captchaFailed))
+	s.serveLogin(picture, "", s.admitIf("captcha", captchaFailed))
 	return s
 }
+
+// picture turns green once its answer is whole, and blue once the field is emptied.
+const picture = `<svg class=captcha style="background: #fd8"><path d="M90 35q15-45 30-5t30-10 30 10 30-15 30 15 30-10" fill=none stroke=#635 stroke-width=4 /></svg>
+		<input class=answer name=captcha placeholder="Type the characters in the picture"
+			oninput="previousElementSibling.style.background = value.length == 12 ? '#8e8' : value ? '#fd8' : '#88f'">`
 
 // widgetShop's widget is in a frame of another site, and hands over its token a
 // moment after a click, or after its slider is dragged across.

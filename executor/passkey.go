@@ -133,11 +133,11 @@ func (l *login) passkeyStep(ctx context.Context, r *reading) (move, bool) {
 		if r.form != nil && l.last != nil && l.last.doc == r.top() && !l.passwordSent {
 			return l.once("password after all", quietPeriod, func(context.Context) error { return nil })
 		}
-		return move{}, false
+		return l.keyIsAsked(ctx, r)
 	}
 	control := r.signs.UsePasskey
 	if control == nil || !l.mayFill(r.top().origin) {
-		return move{}, false
+		return l.keyIsAsked(ctx, r)
 	}
 	if _, err := l.secrets(ctx); err != nil || l.passkeyFor(r) == nil {
 		return move{}, false
@@ -169,6 +169,17 @@ func (l *login) passkeyStep(ctx context.Context, r *reading) (move, bool) {
 		return nil
 	}
 	return m, true
+}
+
+// keyIsAsked gives a page that says "touch your key" the time to get its answer
+// from the authenticator, before a person is called.
+func (l *login) keyIsAsked(ctx context.Context, r *reading) (move, bool) {
+	if r.form != nil || r.codeForm != nil || !locked(l.browser, func() bool { return l.keys.via != nil || l.keys.asserted }) {
+		return move{}, false
+	}
+	m, applies := l.waitsForPerson(ctx, r)
+	m.after = quietPeriod
+	return m, applies && m.verdict.Obstacle == Push && r.signs.Skip == nil
 }
 
 // EnrolPasskey lets the site create one passkey, while the person drives it

@@ -217,7 +217,13 @@ func (t *Takeover) submitsEmptyLogin(ctx context.Context, g Gesture) bool {
 		return false
 	}
 	if g.Kind != GestureClick {
-		return true
+		// Enter on another button, or in a widget's own frame, is the widget's.
+		for n := range snap.page.Root.All() {
+			if n.Is(dom.Focused) && n.Owner() == secret.Owner() && (n.IsTextField() || n == form.Submit) {
+				return true
+			}
+		}
+		return false
 	}
 	button := snap.element(form.Submit)
 	hit, _ := run[bool](ctx, button.doc, "isAt", arg(button.id), arg(g.X), arg(g.Y))

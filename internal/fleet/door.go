@@ -72,7 +72,7 @@ func (m *Member) fromWorker(ctx context.Context, message *nats.Msg) api.Reply {
 		_, err := m.local.Authenticate(e.Token)
 		return orFailure(api.Reply{OK: true}, err)
 	}
-	return m.local.For(e.Caller).Call(ctx, e.Request)
+	return m.callLocal(ctx, e.Caller, e.Request)
 }
 
 // fromFullWorker runs a job that another had no room for, or hands it back unused.

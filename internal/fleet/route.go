@@ -48,7 +48,13 @@ func (r router) Call(ctx context.Context, req api.Request) api.Reply {
 }
 
 func (r router) here(ctx context.Context, req api.Request) api.Reply {
-	return r.local.For(r.caller).Call(ctx, req)
+	return r.callLocal(ctx, r.caller, req)
+}
+
+// callLocal offers any room that the call frees before its caller hears of it.
+func (m *Member) callLocal(ctx context.Context, caller api.Caller, req api.Request) api.Reply {
+	defer m.offerRoom()
+	return m.local.For(caller).Call(ctx, req)
 }
 
 // at makes the call at the worker that has the session.
@@ -152,6 +158,7 @@ func (m *Member) runIfRoom(ctx context.Context, e envelope, id ledger.Job) (repl
 	if release == nil {
 		return reply, false
 	}
+	defer m.offerRoom()
 	defer release()
 	return m.local.For(e.Caller).Call(ctx, e.Request), true
 }

@@ -24,6 +24,8 @@ type reading struct {
 
 	// form and codeForm are the visible forms to fill, if any.
 	form, codeForm *formdetect.Form
+	// credential is the answer of gotCredential, once it has been asked.
+	credential *bool
 }
 
 // read waits for a document, answering HTTP challenges on the way, and reads it.
@@ -66,17 +68,31 @@ func (l *login) interpret(snap *snapshot) *reading {
 	}
 	r.form = l.pickForm(r, formdetect.Kind.SignsIn)
 	r.codeForm = l.pickForm(r, func(kind formdetect.Kind) bool { return kind == formdetect.Code })
-	r.news = r.signs
-	if l.last != nil {
-		r.news.Messages = slices.DeleteFunc(slices.Clone(r.signs.Messages), func(m signs.Message) bool { return l.last.said[m.Text] })
-		for _, text := range locked(l.browser, func() []string { return l.notices.dialogs }) {
-			if kind := signs.Classify(text); kind != signs.None {
-				r.news.Messages = append(r.news.Messages, signs.Message{Text: text, Kind: kind, Prominent: true})
-			}
+	if l.passwordSent && r.form != nil && !l.last.asksAgain(r.form) && r.small() && !r.signs.Content {
+		if code := r.form.AsCode(); code != nil {
+			r.form, r.codeForm = nil, code
 		}
 	}
+	r.news = l.newsIn(r.signs)
 	l.keepStep(r)
 	return r
+}
+
+// newsIn keeps only what the site has said since the last submit, dialogs included.
+func (l *login) newsIn(s signs.Signs) signs.Signs {
+	if l.last == nil {
+		return s
+	}
+	old := func(m signs.Message) bool { return l.last.said[m.Text] }
+	s.Messages, s.Notices = slices.DeleteFunc(slices.Clone(s.Messages), old), slices.DeleteFunc(slices.Clone(s.Notices), old)
+	for _, text := range locked(l.browser, func() []string { return l.notices.dialogs }) {
+		if m := (signs.Message{Text: text, Kind: signs.Classify(text), Prominent: true}); m.Kind != signs.None {
+			s.Messages = append(s.Messages, m)
+		} else {
+			s.Notices = append(s.Notices, m)
+		}
+	}
+	return s
 }
 
 // pickForm returns the best visible form of a kind, an approved origin's first.
@@ -115,16 +131,59 @@ func (r *reading) says(kinds ...signs.Kind) (signs.Message, bool) {
 	return m, ok && (m.Prominent || r.small() || r.form != nil || r.codeForm != nil)
 }
 
+// complaint returns what the site has said against a form since it was sent.
+// In words that we do not know, an announcement is only quoted.
+func (r *reading) complaint() (said signs.Message, known bool) {
+	if said, known = r.news.Find(signs.Error, signs.Denied, signs.Required); !known && len(r.news.Notices) > 0 {
+		said = r.news.Notices[0]
+	}
+	return said, known
+}
+
+func (r *reading) complains() bool {
+	_, complains := r.news.Find(signs.Error, signs.Denied)
+	return complains
+}
+
 // small reports whether the page has room for one purpose alone.
 func (r *reading) small() bool { return r.signs.Words <= 80 }
 
+// busy reports whether the page is on its way to another. Without a script, a
+// page of a few words is all that there will be.
+func (r *reading) busy() bool {
+	return r.signs.Busy && (!r.signs.Bare || r.scripted || r.signs.Words == 0)
+}
+
+// mayBeInterim reports whether a page has a few words and nothing to act on,
+// as one has that a timer will replace.
+func (r *reading) mayBeInterim() bool {
+	const mostWords = 25
+	for n := range r.page.Root.All() {
+		if r.signs.Words > mostWords || n.Ref != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // offersSignIn reports whether a visible control plainly invites the visitor to sign in.
 func (r *reading) offersSignIn() bool {
-	return slices.ContainsFunc(r.found.Entrances, func(e formdetect.Entrance) bool {
-		return !e.Federated && slices.ContainsFunc(e.Reasons, func(reason formdetect.Reason) bool {
-			return reason.Signal == "says-login" || reason.Signal == "says-login-among-others" || reason.Signal == "offers-password"
-		})
+	return slices.ContainsFunc(r.found.Entrances, func(e formdetect.Entrance) bool { return e.Plain })
+}
+
+func (l *login) asksPassword(r *reading) bool {
+	return r.form != nil && r.form.Field(formdetect.RolePassword) != nil
+}
+
+func (r *reading) asksNewPassword() bool {
+	return slices.ContainsFunc(r.found.Forms, func(f formdetect.Form) bool {
+		return f.Visible && f.Kind != formdetect.SignUp && f.Field(formdetect.RoleNewPassword) != nil
 	})
+}
+
+func (r *reading) asksForCode() bool {
+	m, asks := r.signs.Find(signs.AppCode, signs.SentCode)
+	return asks && m.Prominent
 }
 
 // identity names a control or field in a way that lasts through a reload.

@@ -86,7 +86,7 @@ func (l *login) newSubmission(r *reading, form *formdetect.Form, entries []entry
 		doc: first.doc, focus: first, said: map[string]bool{}, signOut: r.signs.SignOut,
 		hadAccount: r.signs.Account != nil, hadCaptcha: r.hasCaptcha(form),
 	}
-	for _, m := range r.signs.Messages {
+	for _, m := range slices.Concat(r.signs.Messages, r.signs.Notices) {
 		sub.said[m.Text] = true
 	}
 	for _, e := range entries {
@@ -128,6 +128,9 @@ func (l *login) submit(ctx context.Context, r *reading, form *formdetect.Form, s
 		}
 		if err := sub.focus.run(ctx, "focusOn"); err != nil {
 			return err
+		}
+		if text := form.UnmarkedButton(); form.Submit == nil && text != nil {
+			sub.button, sub.retries = r.element(text), 2 // should Enter send nothing
 		}
 	}
 	// From here on the attempt counts, whatever becomes of the event.

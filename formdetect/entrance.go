@@ -30,7 +30,7 @@ func (s *scan) consider(n *dom.Node) {
 		return
 	}
 	markup := readControlNames(n) | readAddress(n.Attr("href"))
-	reason, federated := entranceReason(n, caption, markup)
+	reason, kind := entranceReason(n, caption, markup)
 	if reason.Weight == 0 || markup.has(mSignOut) || !caption.has(mLogin) && markup.only(mSignUp|mRecover, mLogin) || isApp(n.Attr("href")) {
 		return
 	}
@@ -49,38 +49,53 @@ func (s *scan) consider(n *dom.Node) {
 		rank += r.Weight
 	}
 	if rank > 0 {
-		s.entrances = append(s.entrances, rankedEntrance{Entrance{n, federated, reasons}, rank})
+		s.entrances = append(s.entrances, rankedEntrance{Entrance{n, kind == federated, kind == plain, reasons}, rank})
 	}
 }
 
-func entranceReason(n *dom.Node, caption, markup meaning) (reason Reason, federated bool) {
+type entranceKind uint8
+
+const (
+	indirect entranceKind = iota
+	plain
+	federated
+)
+
+func entranceReason(n *dom.Node, caption, markup meaning) (Reason, entranceKind) {
+	// Markup may show that a control which names no provider leads to one.
+	unlessFederated := func(kind entranceKind) entranceKind {
+		if markup.has(mFederated) {
+			return federated
+		}
+		return kind
+	}
 	const elsewhere = mRecover | mChange | mSave | mSubscribe | mSearch | mReveal | mCancel | mRemember | mMessage | mSettings
 	switch {
 	case caption.has(elsewhere) && !(caption.has(mLogin) && caption.only(mCancel|mReveal, mRecover)), saysSignUp(caption), caption.has(mPasswordless):
 	case caption.has(mPassword) && caption.has(mVia|mLogin|mAnother) || caption.has(mPassword) && caption.has(mNext) && !submits(n):
-		return Reason{"offers-password", 7}, false
+		return Reason{"offers-password", 7}, plain
 	case federates(caption):
-		return Reason{"single-sign-on", 3}, true
+		return Reason{"single-sign-on", 3}, federated
 	case caption.has(mIdentity) && caption.has(mVia) && caption.has(mLogin|mNext):
-		return Reason{"offers-username", 6.5}, false
+		return Reason{"offers-username", 6.5}, indirect
 	case caption.has(mLogin) && caption.has(mSignUp|mPhone):
-		return Reason{"says-login-among-others", 5}, false
+		return Reason{"says-login-among-others", 5}, plain
 	case caption.has(mLogin):
-		return Reason{"says-login", 6}, markup.has(mFederated)
+		return Reason{"says-login", 6}, unlessFederated(plain)
 	case caption.has(mOTP) && (caption.has(mVia|mAnother) || !leaves(n)) && !caption.has(mSend):
-		return Reason{"offers-code", 3.5}, false
+		return Reason{"offers-code", 3.5}, indirect
 	case caption.has(mAnother):
-		return Reason{"offers-another-way", 3}, false
+		return Reason{"offers-another-way", 3}, indirect
 	case caption.only(mPassword, mFresh) && (n.Attr("role") == "tab" || !leaves(n)):
-		return Reason{"names-password", 2}, false
+		return Reason{"names-password", 2}, indirect
 	case caption.has(mMember) && caption.has(mAccount):
-		return Reason{"asks-if-already-member", 4.5}, false
+		return Reason{"asks-if-already-member", 4.5}, indirect
 	case markup.only(mLogin, mRecover) && !caption.has(mNext):
-		return Reason{"named-login", 4}, markup.has(mFederated)
+		return Reason{"named-login", 4}, unlessFederated(indirect)
 	case caption.only(mAccount, mSend|mStranger), !caption.has(mText) && markup.has(mAccount):
-		return Reason{"account-menu", 2}, false
+		return Reason{"account-menu", 2}, indirect
 	}
-	return Reason{}, false
+	return Reason{}, indirect
 }
 
 func isApp(href string) bool {

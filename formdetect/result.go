@@ -85,7 +85,10 @@ type Entrance struct {
 	Node *dom.Node
 	// Federated marks single sign-on through another provider.
 	Federated bool
-	Reasons   []Reason
+	// Plain marks a caption that asks the visitor to sign in, which a page does
+	// not show to someone who has. An account menu is not plain.
+	Plain   bool
+	Reasons []Reason
 }
 
 // Result is what a page offers. Both lists are ranked, best first.

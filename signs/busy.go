@@ -21,22 +21,27 @@ func (r *reader) busy(s Signs) bool {
 			return true
 		}
 	}
-	if settled || r.words > tinyPage {
+	// A menu may be drawn before the page that it belongs to.
+	const emptyShell = 12
+	if stopped || r.words > tinyPage || settled && r.words > emptyShell {
 		return false
 	}
 	for i := range r.passages {
 		// Beside a form, "signing in" is a heading or small print unless it trails off.
 		text := r.textOf(&r.passages[i])
-		if sayingsIn(text).has(saysWaiting) && (len(r.fields) == 0 && r.passages[i].own > 0 || trailsOff(text)) {
+		if sayingsIn(text).has(saysWaiting) && (!settled && len(r.fields) == 0 && r.passages[i].own > 0 || trailsOff(text)) {
 			return true
 		}
 	}
-	if len(r.fields) > 0 || s.Captcha != nil {
-		return false
-	}
-	idle := first(r.controls, func(*control) bool { return true }) == nil
-	return r.postsItself(idle) || idle && r.words < barePage && len(s.Messages) == 0 && s.Account == nil
+	return !settled && len(r.fields) == 0 && s.Captcha == nil && r.postsItself(r.idle())
 }
+
+func (r *reader) bare(s Signs) bool {
+	return r.words < barePage && len(r.fields) == 0 && len(s.Messages) == 0 && s.Account == nil && s.Captcha == nil && r.idle()
+}
+
+// idle reports whether the page has nothing to click.
+func (r *reader) idle() bool { return first(r.controls, func(*control) bool { return true }) == nil }
 
 func trailsOff(text string) bool {
 	return strings.HasSuffix(text, "…") || strings.HasSuffix(text, "...")

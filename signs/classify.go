@@ -30,6 +30,17 @@ func Classify(text string) Kind {
 	return classifyText(text)
 }
 
+// Fails reports whether a server's reply to a scripted login says no, in words
+// or by a flag.
+func Fails(reply string) bool {
+	var flags struct{ OK, Success *bool }
+	_ = json.Unmarshal([]byte(reply), &flags) // any other shape has no flags
+	if flags.OK != nil && !*flags.OK || flags.Success != nil && !*flags.Success {
+		return true
+	}
+	return slices.Contains([]Kind{BadCredentials, BadCode, Locked, Error}, Classify(reply))
+}
+
 func classifyJSON(text string) Kind {
 	kind, key := None, "message" // for a bare list of strings
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -49,9 +60,9 @@ func classifyJSON(text string) Kind {
 		if !strings.Contains(value, " ") { // a constant, such as InvalidCredentials
 			value = dom.FoldName(value)
 		}
-		if isError := strings.Contains(key, "err"); isError || reportsUnder(key) {
+		if isError := strings.HasPrefix(key, "err") || strings.Contains(key, "error"); isError || reportsUnder(key) {
 			kind = graver(kind, classifyText(value))
-			if isError && value != "0" && value != "ok" && value != "none" && value != "success" {
+			if isError && !slices.Contains([]string{"0", "ok", "none", "null", "false", "success"}, value) {
 				kind = graver(kind, Error)
 			}
 		}
@@ -64,7 +75,7 @@ func reportsUnder(key string) bool {
 }
 
 // gravity orders the kinds for a text that reports several, the weightiest last.
-var gravity = [...]Kind{None, Success, Error, Required, SignedOut, Push, AppCode, SentCode, Denied, ServerError,
+var gravity = [...]Kind{None, Success, Error, Required, SignedOut, Demand, Push, AppCode, SentCode, Denied, ServerError,
 	BadCredentials, BadCode, CaptchaFailed, BotWall, Expired, RateLimited, Locked}
 
 func graver(a, b Kind) Kind {
@@ -174,6 +185,8 @@ func judge(s idea) Kind {
 		return Push
 	case s.has(authenticator) && s.has(code|enter):
 		return AppCode
+	case s.has(demand) && !s.has(code):
+		return Demand
 	case s.has(denied):
 		return Denied
 	case s.has(required) && !s.has(code|feature):

@@ -40,3 +40,14 @@ func TestWordFilesMatchTheirConstants(t *testing.T) {
 		}
 	}
 }
+
+func TestFails(t *testing.T) {
+	for reply, want := range map[string]bool{
+		`{"success":false}`: true, `{"ok":false,"next":null}`: true, `{"error":"Nenosiri si sahihi"}`: true, "Login failed": true,
+		`{"success":true,"locked":false}`: false, `{"error":null}`: false, `[1]`: false, "": false,
+	} {
+		if Fails(reply) != want {
+			t.Errorf("Fails(%s) = %t", reply, !want)
+		}
+	}
+}

@@ -16,6 +16,7 @@ const (
 	SentCode            // a code was sent by email, text message or call
 	AppCode             // the page asks for an authenticator's code
 	Push                // approve on a device, follow an emailed link or touch a key
+	Demand              // terms, a question or a check stand before the way in
 	Denied              // the user has no access
 	SignedOut           // the session has ended, or the page asks to sign in
 	ServerError         // the site is broken or down
@@ -25,7 +26,7 @@ const (
 )
 
 var kindNames = [...]string{"none", "bad_credentials", "bad_code", "locked", "expired", "rate_limited", "bot_wall",
-	"captcha_failed", "sent_code", "app_code", "push", "denied", "signed_out", "server_error", "required", "error", "success"}
+	"captcha_failed", "sent_code", "app_code", "push", "demand", "denied", "signed_out", "server_error", "required", "error", "success"}
 
 // String returns the kind's name in snake case.
 func (k Kind) String() string { return kindNames[k] }

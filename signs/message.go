@@ -15,28 +15,36 @@ const (
 	maxAlertWords = 120
 )
 
-func (r *reader) messages(s Signs) []Message {
-	var messages []Message
+func (r *reader) messages(s Signs) (messages, notices []Message) {
 	// On a signed-in page a title names content, such as a ticket about logins.
 	if title := r.title(); r.words <= focusedPage && s.SignOut == nil && len(title) <= maxMessageBytes {
 		if kind := classifyText(title); kind != None && kind != Required && (kind != Error || r.words <= tinyPage) {
-			messages = append(messages, Message{r.page.Root, title, kind, true})
+			messages = append(messages, Message{Node: r.page.Root, Text: title, Kind: kind, Prominent: true})
 		}
 	}
 	for i := range r.passages {
-		if message := r.message(&r.passages[i], s); message.Kind != None {
+		p := &r.passages[i]
+		switch message := r.message(p, s); {
+		case message.Kind != None:
 			if messages = append(messages, message); len(messages) == maxMessages {
-				break
+				return messages, notices
 			}
+		case message.Text != "" && p.announced() && p.style&inLabel == 0 && len(notices) < maxMessages:
+			notices = append(notices, message)
 		}
 	}
-	return messages
+	return messages, notices
+}
+
+// announced reports whether the text is in an alert, and not in a region that
+// happens to be named like one.
+func (p *passage) announced() bool {
+	return p.alert != nil && p.alert.words <= maxAlertWords && (!p.alert.fields || p.style&inLabel == 0 && p.alert.words <= reach/2)
 }
 
 func (r *reader) message(p *passage, s Signs) Message {
 	alone := r.words <= tinyPage && len(r.fields) == 0 && s.SignOut == nil && s.Account == nil
-	announced := p.alert != nil && p.alert.words <= maxAlertWords && (!p.alert.fields || p.style&inLabel == 0 && p.alert.words <= reach/2)
-	red := p.style&inRed != 0
+	announced, red := p.announced(), p.style&inRed != 0
 	switch {
 	case p.own == 0 || p.words > maxMessageWords || p.style&inRecord != 0:
 		return Message{}
@@ -61,7 +69,11 @@ func (r *reader) message(p *passage, s Signs) Message {
 	if kind == BadCode && s.Captcha != nil && r.password {
 		kind = CaptchaFailed // many languages have one word for both
 	}
-	return Message{p.holder, text, kind, announced || red || alone || p.style&inHeading != 0}
+	return Message{
+		Node: p.holder, Text: text, Kind: kind,
+		Prominent: announced || red || alone || p.style&inHeading != 0,
+		Beside:    r.content != nil && (announced || red || p.at > r.content.at),
+	}
 }
 
 // alarmed judges text that is shown as an error, whose words may be unknown.
@@ -100,7 +112,9 @@ func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Sign
 	case Required:
 		return announced && p.style&inLabel == 0
 	case Error:
-		return announced || alone || !signedIn && p.style&inHeading != 0 && r.words <= tinyPage
+		return announced || alone || (!signedIn || len(r.controls) <= 4) && p.style&inHeading != 0 && r.words <= tinyPage
+	case Demand:
+		return p.style&inLabel == 0 && r.words <= tinyPage && r.visibleControls() <= 6
 	case BadCredentials, BadCode, CaptchaFailed:
 		return announced || !signedIn || near(r.secrets, p.at)
 	case SentCode, AppCode:

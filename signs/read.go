@@ -17,9 +17,10 @@ const (
 type reader struct {
 	*outline
 	page      *dom.Page
-	secrets   []field // visible password and code fields
-	password  bool    // a visible field is masked
-	signInWay bool    // a visible control says "sign in" and no more
+	secrets   []field  // visible password and code fields
+	content   *passage // see Signs.Content
+	password  bool     // a visible field is masked
+	signInWay bool     // a visible control says "sign in" and no more
 }
 
 // Read returns the signs on a page, in time linear in its size.
@@ -41,8 +42,14 @@ func Read(page *dom.Page) Signs {
 	r.password = slices.ContainsFunc(r.secrets, func(f field) bool { return f.node.Is(dom.Masked) })
 
 	s := Signs{Words: r.words, SignOut: r.signOut(), Account: r.account(), Captcha: r.captcha(), Dismiss: r.dismiss()}
-	s.Messages = r.messages(s)
-	s.Busy = r.busy(s)
+	r.content = r.ownContent()
+	s.Content = r.content != nil
+	s.Messages, s.Notices = r.messages(s)
+	if s.Busy = r.busy(s); !s.Busy {
+		s.Bare = r.bare(s)
+		s.Busy = s.Bare
+	}
+	s.Question, s.Onward = r.question(s), r.onward(s)
 	if s.Grant = r.grant(s); s.Grant == nil {
 		s.Skip = r.skip(s)
 	}

@@ -12,6 +12,8 @@ import "keyusher/dom"
 type Signs struct {
 	// Messages are the short visible texts that report something, in order.
 	Messages []Message
+	// Notices are the announced texts whose words mean nothing to us.
+	Notices []Message
 	// SignOut is a control that signs out, also one that is hidden in a menu.
 	SignOut *dom.Node
 	// Account is weaker evidence: an account menu, or a greeting.
@@ -20,6 +22,15 @@ type Signs struct {
 	Captcha *dom.Node
 	// Busy marks an interim page, or one with nearly no content.
 	Busy bool
+	// Bare says that having nearly no content is the only reason for Busy.
+	Bare bool
+	// Content says that a small page has a heading and text of its own, which
+	// have nothing to do with signing in.
+	Content bool
+	// Question says how much a small page looks like one more step of a login.
+	Question Question
+	// Onward is the one control of an interim page that only leads on.
+	Onward *dom.Node
 	// Dismiss closes a consent banner or a promotion, by refusing if it can.
 	Dismiss *dom.Node
 	// Grant is the allow button of a single sign-on consent page.
@@ -43,6 +54,9 @@ type Message struct {
 	// by role, class or colour, or a heading, or the title, or all that the
 	// page has to say.
 	Prominent bool
+	// Beside says that the text is a banner on, or a later part of, a page that
+	// has Content.
+	Beside bool
 }
 
 // Find returns the first message of any of the kinds, prominent ones first.

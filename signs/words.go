@@ -54,6 +54,7 @@ const (
 	enter
 	push
 	link
+	demand
 	denied
 	serverError
 	required
@@ -73,7 +74,7 @@ const (
 
 const ideaLists = `password user account email login code otherCode captcha solve wrong unknown recheck failed locked
 	feature address expired must change session signedOut tooMany attempts remaining throttled botWall sent texted
-	authenticator enter push link denied serverError required rule problem mishap success nowIn negation
+	authenticator enter push link demand denied serverError required rule problem mishap success nowIn negation
 	right active permitted aside unreal opener`
 
 // saying is a set of the lists in words/controls.txt, which are in this order.
@@ -109,12 +110,14 @@ const (
 	saysUseCode
 	saysOtherFactor
 	saysAnotherWay
+	saysOnward
+	isStepButton
 	saysCancel
 )
 
 const sayingLists = `signOut =signOut signIn =signIn about accountMenu signedInAs =greeting stranger challenge waiting
 	cookies promotion refuse accept allow =yes =no close later jump interruption grantRequest otherRequest passkey setUp
-	useCode otherFactor anotherWay cancel`
+	useCode otherFactor anotherWay onward =stepButton cancel`
 
 // hint is a set of the lists in words/markup.txt, which are in this order.
 type hint uint64
@@ -136,11 +139,12 @@ const (
 	hintResponse
 	hintClose
 	hintHandover
+	hintStep
 	hintOAuth
 )
 
 const hintLists = `alert alarm calm spinner idle dialog banner signOut reading account captcha challenge passive
-	response close handover oauth`
+	response close handover step oauth`
 
 func (set idea) has(some idea) bool     { return set&some != 0 }
 func (set saying) has(some saying) bool { return set&some != 0 }

@@ -1,0 +1,111 @@
+package signs
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"keyusher/dom"
+)
+
+// What a small page is for. After a password it is either the site itself or
+// one more step of the login, and both may offer to sign out.
+
+// Question is how much a page looks like a step of a login.
+type Question uint8
+
+// The degrees of Question.
+const (
+	AsksNothing   Question = iota
+	AsksSomething          // a form and little else, as a plain home page may have too
+	AsksNextStep           // its fields, its button or its address belong to a login
+)
+
+// loginIdeas are those that a page's own content has no use for.
+const loginIdeas = password | login | code | captcha | solve | authenticator | push | demand | denied | serverError |
+	locked | expired | wrong | mishap | throttled | botWall | signedOut | sent | texted
+
+// ownContent returns the first text of a page whose main heading and that text
+// are both about something other than the login.
+func (r *reader) ownContent() *passage {
+	if r.words > focusedPage {
+		return nil
+	}
+	unrelated := func(p *passage) bool {
+		text := r.textOf(p)
+		return !ideasIn(text).has(loginIdeas) && !sayingsIn(text).has(saysWaiting|saysInterruption)
+	}
+	heading := slices.IndexFunc(r.passages, func(p passage) bool { return p.style&inHeading != 0 && !p.announced() })
+	if heading < 0 || !unrelated(&r.passages[heading]) {
+		return nil
+	}
+	for i := heading + 1; i < len(r.passages); i++ {
+		if p := &r.passages[i]; p.own >= 3 && p.style&(inHeading|inLabel|inRed) == 0 && !p.announced() && unrelated(p) {
+			return p
+		}
+	}
+	return nil
+}
+
+func (r *reader) question(s Signs) Question {
+	const mostWords, mostLinks = 40, 2
+	if r.words > mostWords {
+		return AsksNothing
+	}
+	links := 0
+	for i := range r.controls {
+		if n := r.controls[i].node; n.Tag == "a" && n.Visible() {
+			links++
+		}
+	}
+	posts := slices.ContainsFunc(r.carriers, func(n *dom.Node) bool {
+		return n.Tag == "form" && strings.EqualFold(n.Attr("method"), http.MethodPost) && n.Visible() && n.VisibleText(1) != "" &&
+			(s.SignOut == nil || !n.Contains(s.SignOut))
+	})
+	if links > mostLinks || len(r.fields) == 0 && !posts {
+		return AsksNothing
+	}
+	leadsOn := first(r.controls, func(c *control) bool {
+		return c.node.IsButton() && (c.commands(saysOnward|isStepButton) || c.commands(saysAccept) && s.Dismiss == nil)
+	})
+	// One masked field is an answer or a PIN; several change a password.
+	asksSecret := len(r.secrets) > 0 && (!s.Content || s.SignOut == nil && len(r.secrets) == 1)
+	if leadsOn != nil || asksSecret || r.atStepAddress() {
+		return AsksNextStep
+	}
+	return AsksSomething
+}
+
+func (r *reader) atStepAddress() bool {
+	if r.page.Root.Document == nil {
+		return false
+	}
+	address, err := url.Parse(r.page.Root.Document.URL)
+	return err == nil && hintsIn(clip(address.Path+" "+address.Fragment)).has(hintStep)
+}
+
+// onward finds "Continue" on a page that asks nothing, so that a click agrees to nothing.
+func (r *reader) onward(s Signs) *dom.Node {
+	const mostWords = 30
+	if r.words > mostWords || len(r.fields) > 0 || r.radios || s.SignOut != nil || s.Captcha != nil || r.visibleControls() != 1 {
+		return nil
+	}
+	if slices.ContainsFunc(s.Messages, func(m Message) bool { return m.Kind != Success }) {
+		return nil
+	}
+	says := r.sayings(r.passages)
+	if r.mentions(session|change|password|code) || says.has(saysAccept|saysAllow|saysSetUp|saysSignOut|saysGrantRequest) {
+		return nil
+	}
+	// In words that we do not know, the page could be asking for anything.
+	_, welcomed := s.Find(Success)
+	if !welcomed && !s.Busy && !says.has(saysOnward) && !r.mentions(login) {
+		return nil
+	}
+	return first(r.controls, doing(saysOnward, saysSetUp|saysAccept|saysSignIn))
+}
+
+func (r *reader) mentions(some idea) bool {
+	return slices.ContainsFunc(r.passages, func(p passage) bool { return ideasIn(r.textOf(&p)).has(some) })
+}

@@ -35,7 +35,7 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 		jeton* | secreto | secreta | secrete | segredo | segreto | segreta | geheim* | credencial* | credenzial* | zugangsdaten | zugangscode |
 		cle api | cle d api | cle d acces | clave api | clave de api | clave de acceso | chave api | chave de api | chave de acesso |
 		chiave api | chiave di accesso | api schlussel | zugriffsschlussel | api sleutel | klucz api | api nyckel | api anahtar* |
-		tokenu | tokenet | tokenul | tokenit | tokeni* | hemlig* | hemmelig* | salaisuu* | salainen | sekret* | tajn* | titok | titkos |
+		tokenu | tokenet | tokenul | tokenit | tokeni* | hemlig* | hemmelig* | salaisuu* | salainen | sekret | sekretny | tajn* | titok | titkos |
 		belirtec* | gizli | rahasia | ma thong bao | bi mat | токен* | секрет* | таєм* | ключ api | ключ доступа | ключ доступу |
 		μυστικ* | διακριτικ* | אסימון | האסימון | סודי | سري | السري | رمز الوصول | رمز مميز | توکن | محرمانه | टोकन | गुप्त | টোকেন |
 		โทเค็น | โทเคน | รหัสลับ | คีย์ลับ | 令牌 | 密钥 | 密鑰 | 金鑰 | 秘钥 | 權杖 | 凭证 | 憑證 | 私钥 | 私鑰 |

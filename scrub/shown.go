@@ -221,7 +221,7 @@ func (s *showing) isCalled(start, end int) bool {
 		return false
 	}
 	needs := nearby
-	if hashShaped(token) {
+	if compound := every(token[1:], isLower) && stumbles(token)*5 < len(token); compound || hashShaped(token) {
 		needs = announced
 	}
 	var around setting

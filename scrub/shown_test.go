@@ -111,6 +111,7 @@ func TestOrdinaryIdentifiersStay(t *testing.T) {
 		{someKey, "<p>Tracking %s"},
 		{someKey, "<p>Change password<p>%s"},
 		{someUUID, "<p>A report was created<p>Your API keys<p>Team %s"},
+		{"Kirschholztische", "<p>Schlüssel und Schlösser für das Haus<p>%s"},
 		{"first pet", `<label>Password hint <input value="%s"></label>`},
 		{"ZX4417", "<p>Boarding pass: %s"},
 		{someKey, "<p>Reset your password<p>Voucher %s"},

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"keyusher/internal/api"
+	"keyusher/internal/client/remote"
+	"keyusher/internal/job"
+	"keyusher/testpages/rig"
+)
+
+// newKeyusher makes a worker with the default limits and pool, and returns its doors.
+func newKeyusher(t rig.T, binary string, workFactor int) (*rig.Worker, []side) {
+	w, address := rig.NewWorker(t, binary), rig.FreeAddress(t)
+	w.OpenVault(workFactor)
+	admit, caller := w.NewAgent("remote")
+	public, err := job.CreateKey(w.Path("dispatcher.pem"))
+	rig.Check(t, err)
+	w.Configure(admit, fmt.Sprintf("listen.address = %q", address),
+		fmt.Sprintf(`dispatchers.bench = {key = "%s", secrets = ["files:account"]}`, public),
+		fmt.Sprintf(`backends.command.files.run = ["cat", %q]`, w.Path("{path}")))
+	door := func(name string, connect func(rig.T) sender) side {
+		return side{name: name, connect: func(t rig.T) tool { return &keyusher{worker: w, send: connect(t)} }}
+	}
+	return w, []side{
+		door("Command line", func(t rig.T) sender { return byCommand(t, w) }),
+		door("MCP", func(t rig.T) sender { return byMCP(t, w) }),
+		door("HTTP", func(t rig.T) sender { return byHTTP(t, address, caller.Token) }),
+	}
+}
+
+// sender makes a call through one door. The session is that of a login.
+type sender = func(api.Request) (view, session string)
+
+type keyusher struct {
+	worker  *rig.Worker
+	send    sender
+	session string
+}
+
+func (k *keyusher) prepare(site) {}
+func (k *keyusher) close()       { k.do(api.Request{Op: api.Close}) }
+func (k *keyusher) process() int { return k.worker.Server.Process.Pid }
+
+func (k *keyusher) login(s site) (view string) {
+	view, k.session = k.send(api.Request{Op: api.Login, Name: s.name})
+	return view
+}
+
+func (k *keyusher) do(req api.Request) string {
+	req.Session = k.session
+	view, _ := k.send(req)
+	return view
+}
+
+func printed(t rig.T, req api.Request, text string) (view, session string) {
+	if req.Op == api.Login {
+		session = rig.Extract(t, `(?m)^session: (\w+)`, text)
+	}
+	return text, session
+}
+
+func byCommand(t rig.T, w *rig.Worker) sender {
+	return func(req api.Request) (string, string) {
+		args := words(req)
+		if req.Name != "" {
+			args = append(args, req.Name)
+		}
+		for flag, value := range map[string]string{"--session": req.Session, "--format": req.Format, "--find": req.Find} {
+			if value != "" {
+				args = append(args, flag, value)
+			}
+		}
+		for flag, set := range map[string]bool{"--all": req.All, "--controls": req.Controls, "--changes": req.Changes} {
+			if set {
+				args = append(args, flag)
+			}
+		}
+		ctx, cancel := lasting(t)
+		defer cancel()
+		return printed(t, req, rig.Output(t, w.Command(ctx, args...)))
+	}
+}
+
+func byMCP(t rig.T, w *rig.Worker) sender {
+	server := connectMCP(t, w.Command(context.Background(), "mcp"))
+	return func(req api.Request) (string, string) {
+		name, arguments := string(req.Op), toolArguments{Request: req}
+		if req.Op == api.SwitchTab {
+			name = "switch_tab"
+		}
+		if !slices.Contains([]api.Op{api.Login, api.View, api.Open, api.Click, api.Fill, api.Wait, api.Close}, req.Op) {
+			name, arguments.Action = "act", name
+		}
+		return printed(t, req, server.call(name, arguments))
+	}
+}
+
+func byHTTP(t rig.T, address, token string) sender {
+	worker, err := remote.New(address, token)
+	rig.Check(t, err)
+	return func(req api.Request) (string, string) {
+		ctx, cancel := lasting(t)
+		defer cancel()
+		reply := worker.Call(ctx, req)
+		if !reply.OK {
+			t.Fatalf("%s: %v", req.Op, reply.Error)
+		}
+		return reply.View, reply.Session
+	}
+}

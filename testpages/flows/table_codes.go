@@ -18,6 +18,7 @@ func codes() []Flow {
 
 	return []Flow{
 		{Name: "code on a second page", Steps: usual},
+		{Name: "code in a masked field called a token", Steps: append(plain(), Step{formStart + `<label>Token <input name="t" type="password"></label><button>Verify</button></form>`, Fields{"t": Code}})},
 		{Name: "code on a third page", Steps: append(userFirst(), usual[1])},
 		{Name: "code on the first page", Steps: []Step{{heading + formStart + bothFields + codeField + formEnd, all}}},
 		{Name: "code typed as a password on the first page", Steps: []Step{{heading + formStart + bothFields + `<label>One-time password <input name="otp" type="password"></label>` + formEnd, all}}},

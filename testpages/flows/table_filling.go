@@ -24,6 +24,9 @@ func filling() []Flow {
 		decoy("scaled to nothing", `<div style="transform:scale(0)">`+bait+`</div>`),
 		decoy("transparent by a style sheet", `<style>.a .b { filter: opacity(0) }</style><div class="a"><div class="b">`+bait+`</div></div>`),
 		{Name: "username typed as a password", Steps: form(`<label>User ID <input name="who" type="password"></label>` + passwordField)},
+		{Name: "box that must be ticked", Steps: form(bothFields + `<label><input type="checkbox" required> I use this system for work only</label>`)},
+		{Name: "button that only a listener marks", Steps: single(library + heading + bothFields + `<div id="go">Log in</div><script>
+$('#go').addEventListener('click', () => advance('{{post}}', ` + bothValues + `))</script>`)},
 		{Name: "password typed as text", Steps: form(userField + `<label>Password <input name="key" type="text" autocomplete="off"></label>`)},
 		{Name: "text that turns into a password on focus", Steps: form(userField + `<input name="key" placeholder="Password" onfocus="this.type = 'password'">`)},
 		{Name: "login marked new-password", Steps: form(userField + `<label>Password <input name="key" type="password" autocomplete="new-password"></label><a href="/trap/reset">Forgotten your password?</a>`)},

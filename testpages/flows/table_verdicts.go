@@ -73,7 +73,6 @@ func failures() []Flow {
 	}
 	const widget = `<div class="h-captcha" data-sitekey="0"><iframe title="Widget containing checkbox for hCaptcha security challenge" src="{{third}}/widget" width="302" height="76"></iframe></div>`
 	widgetPage := Pages{"/widget": HTML(`<label><input type="checkbox" onclick="fetch('/trap/touched-the-captcha')"> I am human</label>`)}
-	const onError = `const answer = await ask('{{post}}', ` + bothValues + `); `
 
 	return []Flow{
 		wrong("on a plain form", plain(), defaultNotice),
@@ -81,11 +80,11 @@ func failures() []Flow {
 		wrong("in a single-page app", inPlace("localStorage"), "Invalid credentials"),
 		wrong("in Turkish", plain(), "Kullanıcı adı veya şifre hatalı."),
 		wrong("in Korean", plain(), "아이디 또는 비밀번호가 올바르지 않습니다."),
-		answered("in a language with no word list", rejected, "Ríomhphost nó pasfhocal mícheart", HTML(heading+`<p style="color:#d00">Ríomhphost nó pasfhocal mícheart</p>`+loginForm)),
-		wrong("told only in an alert", scripted(onError+`alert(answer.message)`), "Login failed"),
-		wrong("told in a toast that goes away", scripted(onError+`const toast = document.body.appendChild(document.createElement('div'));
+		answered("in a language with no word list", rejected, unknownRefusal, HTML(heading+`<p style="color:#d00">Ríomhphost nó pasfhocal mícheart</p>`+loginForm)),
+		wrong("told only in an alert", scripted(asked+`alert(answer.message)`), "Login failed"),
+		wrong("told in a toast that goes away", scripted(asked+`const toast = document.body.appendChild(document.createElement('div'));
 toast.role = 'status'; toast.textContent = answer.message; await after(1500); toast.remove();`), "Incorrect password"),
-		wrong("told only by a red border", scripted(onError+`$('#key').ariaInvalid = 'true'; $('#key').style.borderColor = 'red'`), ""),
+		wrong("told only by a red border", scripted(asked+`$('#key').ariaInvalid = 'true'; $('#key').style.borderColor = 'red'`), ""),
 		{Name: "wrong password hashed in the page", Steps: hashed(), Wrong: HashedPassword, Want: rejected},
 		{Name: "wrong password over a WebSocket", Steps: overSocket(), Session: Bearer, Wrong: Password, Want: rejected, Said: "Authentication failed"},
 		{Name: "wrong password over a WebSocket with no answer shown", Session: Bearer, Wrong: Password, Want: unsure, Steps: single(overSocket()[0].HTML + `<script>complain = () => {}</script>`)},

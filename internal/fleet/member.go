@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 
+	"keyusher/fault"
 	"keyusher/internal/job"
 	"keyusher/internal/ledger"
 	"keyusher/internal/worker"
@@ -218,8 +218,14 @@ func (m *Member) cutOff() error {
 	return nil
 }
 
-// Ready returns why the worker would turn a login away, or nil.
-func (m *Member) Ready() error { return cmp.Or(m.cutOff(), m.local.Ready()) }
+// Ready returns why the worker's doors should get no calls, or nil. A full
+// worker is ready, since it still passes calls and jobs on.
+func (m *Member) Ready() error {
+	if err := m.local.Ready(); err != nil && fault.From(err).Code != "busy" {
+		return err
+	}
+	return m.cutOff()
+}
 
 // WriteMetrics writes the worker's metrics, and those of its place in the fleet.
 func (m *Member) WriteMetrics(to io.Writer) {

@@ -23,7 +23,8 @@ var parameterNames = sync.OnceValue(func() *dom.Vocabulary {
 		signature | credential | credentials | jwt | assertion | saml response | samlart | authorization | csrf* | xsrf*`,
 		`key | code | sig | hmac | auth | sid | session | sess | ticket | nonce | *nonce | state | verifier | pass | sectok | invite`,
 		`page | next | continuation | cursor | sort | type | name | method | public | forgot | change | show`,
-		`token | reset | *password | magic | invite | invitation | confirm | confirmation | verify | activate | hooks | webhook | webhooks`,
+		`token | reset | *password | magic | invite | invites | invitation | invitations | join | confirm |
+		 confirmation | verify | activate | hooks | webhook | webhooks`,
 	)
 })
 

@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"slices"
 	"strings"
 
 	"keyusher/dom"
@@ -254,10 +255,13 @@ func (b *builder) describe(it *item) (around setting) {
 	}
 	if it.role.is(field) {
 		if around.label = b.labels().Label(it.node, longestLabel); around.label == "" {
-			around.label = columnHeader(it, longestLabel)
+			around.label = it.node.Attr("placeholder")
 		}
-	} else {
-		around.label = columnHeader(it, longestLabel)
+	}
+	if column, sure := columnHeader(it, longestLabel); !sure {
+		around.above = column
+	} else if !it.role.is(field) || readLabel(around.label, true).calling == uncalled {
+		around.label = column
 	}
 	if it.heading != nil {
 		around.heading = it.heading.VisibleText(longestLabel)
@@ -277,22 +281,25 @@ func (b *builder) describe(it *item) (around setting) {
 	return around
 }
 
-func columnHeader(it *item, limit int) string {
+// columnHeader returns the top of an item's column, and whether it surely is a
+// header: with two columns and no header cells, a table may list names and values.
+func columnHeader(it *item, limit int) (text string, sure bool) {
 	cell := it.within(roleCell)
 	if cell == nil || cell.parent.parent == nil {
-		return ""
+		return "", false
 	}
 	row, table := cell.parent, cell.parent.parent
 	for _, top := range table.children[:min(2, len(table.children))] {
-		// With two columns and no header cells, the table is a list of names and values.
-		if top.role != roleRow || top == row || top.state&header == 0 && len(top.children) < 3 {
+		column := slices.Index(row.children[:min(len(row.children), len(top.children), 64)], cell)
+		if top.role != roleRow || top == row || column < 0 {
 			continue
 		}
-		for column, other := range row.children[:min(len(row.children), len(top.children), 64)] {
-			if other == cell {
-				return top.children[column].node.VisibleText(limit)
-			}
+		if sure = top.state&header != 0 || len(top.children) >= 3; sure || text == "" {
+			text = top.children[column].node.VisibleText(limit)
+		}
+		if sure {
+			break
 		}
 	}
-	return ""
+	return text, sure
 }

@@ -66,7 +66,7 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 		support* | use | implement* | allow* | rotate* | refresh the | test* | document* | feat | chore | forgot* | change* | reset`,
 		`is | was | are | value | no | nr | number | below | here | follows | now | ist | est | es | lautet | wert | valeur | valor | valore |
 		jest | значение`,
-		`your | new | ihr* | dein* | neu* | votre | nouveau | nouvelle | tu | su | nuevo | nueva | seu | sua | novo | nova | tuo | tua |
+		`your | for you | new | ihr* | dein* | neu* | votre | nouveau | nouvelle | tu | su | nuevo | nueva | seu | sua | novo | nova | tuo | tua |
 		nuovo | nuova | uw | jouw | nieuw* | twoj* | nowy | nowe | din | ditt | uusi | yeni | anda | baru | cua ban | ваш* | новыи |
 		новии | 您的 | 你的 | 新 | あなたの | 새`,
 		`generated | created | issued | regenerated | erstellt | generiert | genere* | cree* | generad* | cread* | criad* | gerad* |

@@ -11,6 +11,7 @@ const (
 // setting is what the page's structure says about a stretch of its text.
 type setting struct {
 	label   string // of the field or the column that holds it
+	above   string // the top of its column, where that may be no header
 	markup  string // ids and classes of the elements around it
 	heading string
 	link    string // the target of the link that it is in
@@ -82,7 +83,7 @@ func (s *showing) word(start, end int) {
 	} else if passwordHash(word) {
 		s.add(Token, start, end)
 		return
-	} else if s.password(start, end) {
+	} else if s.password(start, end) || s.userAndPassword(start, end) {
 		return
 	}
 	inToken := func(c byte) bool { return isTokenByte(c) && (c != '/' || !isAddress) }
@@ -152,6 +153,17 @@ func (s *showing) password(start, end int) bool {
 	return true
 }
 
+// userAndPassword masks the password in a command's "-u name:password".
+func (s *showing) userAndPassword(start, end int) bool {
+	name, password, parted := strings.Cut(strings.TrimRight(s.text[start:end], `"'`), ":")
+	flagged := strings.HasSuffix(s.text[:start], " -u ") || strings.HasSuffix(s.text[:start], " --user ")
+	if !parted || !flagged || !passwordLike(password) {
+		return false
+	}
+	s.add(Token, start+len(name)+1, start+len(name)+1+len(password))
+	return true
+}
+
 func passwordLike(word string) bool {
 	if len(word) < leastPassword || isFileName(word) || isDate(word) || oneOf(word[0], "([{<") {
 		return false
@@ -191,8 +203,12 @@ func (s *showing) labelled(start, end int) naming {
 	if s.setting == nil || explicit && said.calling != uncalled {
 		return said
 	}
-	if own := readLabel(s.setting(start, end).label, true); own.calling != uncalled {
+	around := s.setting(start, end)
+	if own := readLabel(around.label, true); own.calling != uncalled {
 		return own
+	}
+	if top := readLabel(around.above, false); top.calling == named && said.calling == uncalled {
+		return top
 	}
 	return said
 }

@@ -69,7 +69,7 @@ func dial(cfg config.NATS, name string, more ...nats.Option) (*link, error) {
 	if !l.AuthRequired() && cfg.CertFile == "" {
 		l.Close()
 		return nil, fault.New("bad_config", "the NATS server lets anyone in, who could then pass for the owner and read every view",
-			"give it users and permissions, as docs/fleet.md does")
+			"give it users and permissions, as docs/fleet.md shows")
 	}
 	// Found out now, or a job would run and its reply be lost.
 	probe, err := l.SubscribeSync(l.NewInbox())

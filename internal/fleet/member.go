@@ -187,8 +187,8 @@ func (m *Member) watchFleet(ctx context.Context) {
 			return
 		}
 		started := time.Now()
-		m.hello()
 		err := m.store.probe(ctx)
+		m.hello() // second, so that a worker that has come back has said so
 		// Others may miss this worker for as long as it takes them to settle.
 		if err == nil && (m.trouble.Load() != nil || m.link.changed.Load().Add(settle).After(caughtUp) || started.Sub(caughtUp) > renewEvery) {
 			err, caughtUp = m.local.CatchUp(), started

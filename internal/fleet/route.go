@@ -72,7 +72,9 @@ func (m *Member) elsewhere(session string) bool {
 
 func (m *Member) forward(ctx context.Context, id string, e envelope) api.Reply {
 	reply, err := m.link.ask(ctx, workerPrefix+id, "", encode(e))
-	if err != nil && ctx.Err() == nil && !failedWith(api.Failure(err), "request_too_large", "fleet_unreachable") {
+	if err == nil {
+		m.peers.Store(id, true)
+	} else if ctx.Err() == nil && !failedWith(api.Failure(err), "request_too_large", "fleet_unreachable") {
 		m.peers.Delete(id) // until its next hello
 	}
 	if errors.Is(err, errNobody) {

@@ -86,7 +86,7 @@ func openStore(ctx context.Context, l *link, replicas int, worker string, askHol
 	}
 	if err != nil {
 		return nil, cmp.Or(l.denied(), error(fault.Newf("fleet_unreachable",
-			"turn JetStream on for the account, as docs/fleet.md does, and keep nats.replicas within the number of servers",
+			"turn JetStream on for the account, as docs/fleet.md shows, and keep nats.replicas within the number of servers",
 			"the fleet's ledger cannot be opened: %v", err)))
 	}
 	return s, nil

@@ -1,0 +1,211 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"keyusher/internal/api"
+	"keyusher/internal/audit"
+	"keyusher/internal/backend"
+	"keyusher/internal/backend/vaulttest"
+	"keyusher/testpages/flows"
+	"keyusher/testpages/rig"
+)
+
+func TestPageThatLoops(t *testing.T) {
+	s := newStage(t)
+	unharmed := s.bystander()
+	session := s.inside(flows.Pages{"/loop": flows.HTML(`<button onclick="for (;;);">Spin</button>`)})
+	s.want(opening(session, "/loop"), "ok")
+	s.want(within(time.Second, api.Request{Op: api.Click, Session: session, Target: "Spin"}), "timeout")
+	unharmed()
+	// A person would type another address.
+	if reply := s.want(opening(session, "/home"), "ok"); !strings.Contains(reply.View, flows.Mark) {
+		t.Errorf("the agent cannot leave the page:\n%s", reply.View)
+	}
+	s.want(on(session, api.Close), "ok")
+	s.holds(1)
+}
+
+func TestSiteThatStalls(t *testing.T) {
+	s := newStage(t)
+	unharmed := s.bystander()
+	session := s.inside(flows.Pages{"/silent": flows.Never, "/half": func(v *flows.Visit) {
+		flows.HTML("<h1>First half</h1>" + strings.Repeat(" ", 4096))(v)
+		_ = http.NewResponseController(v.Writer).Flush()
+		flows.Never(v)
+	}})
+	for _, path := range []string{"/silent", "/half"} {
+		s.want(within(time.Second, opening(session, path)), "timeout", "unreachable", "ok")
+		if reply := s.want(opening(session, "/home"), "ok"); !strings.Contains(reply.View, flows.Mark) {
+			t.Errorf("the agent cannot leave %s:\n%s", path, reply.View)
+		}
+	}
+	unharmed()
+}
+
+// Chrome resends a request by itself when a kept connection closes without a byte of answer.
+func TestSiteThatDropsTheConnectionAfterThePassword(t *testing.T) {
+	s, flow := newStage(t), flows.Plain(nil)
+	flow.Then = func(*flows.Visit) { panic(http.ErrAbortHandler) }
+	site := s.site(flow)
+	s.want(site.login, "unreachable", "unconfirmed")
+	s.tried(site, 1)
+}
+
+func TestClientThatHangsUp(t *testing.T) {
+	s := newStage(t)
+	hangUp := func(p *pause, args ...string) {
+		ctx, kill := context.WithCancel(t.Context())
+		defer kill()
+		cmd := s.Command(ctx, args...)
+		rig.Check(t, cmd.Start())
+		rig.Eventually(t, "the site is asked", func() bool { return len(p.arrived) > 0 })
+		kill()
+		_ = cmd.Wait()
+		rig.Eventually(t, "the worker has seen the client go", func() bool {
+			log, _ := os.ReadFile(s.Path("serve.log"))
+			return strings.Contains(string(log), `"op":"`+args[0]+`"`)
+		})
+		p.release()
+	}
+
+	p, flow := newPause(), flows.Plain(nil)
+	flow.Wrong, flow.Refuse = flows.Password, p.before(flows.HTML(`<p role="alert">Wrong password.</p>`+flow.Steps[0].HTML))
+	wrong := s.site(flow)
+	hangUp(p, "login", wrong.login.Name)
+	s.holds(0)
+	s.want(wrong.login, "refused")
+	s.tried(wrong, 1)
+
+	p = newPause()
+	session := s.inside(flows.Pages{"/slow": p.before(flows.HTML("At last"))})
+	hangUp(p, "open", "/slow")
+	s.want(opening(session, "/home"), "ok")
+}
+
+// smallDisk mounts a tmpfs in another process's namespace, and returns the way there.
+func smallDisk(t *testing.T) string {
+	dir := t.TempDir()
+	holder := exec.CommandContext(context.WithoutCancel(t.Context()), "unshare", "--map-root-user", "--mount",
+		"sh", "-c", `mount -t tmpfs -o size=256k,mode=700 disk "$0" && echo && exec sleep 600`, dir)
+	mounted, err := holder.StdoutPipe()
+	rig.Check(t, errors.Join(err, holder.Start()))
+	t.Cleanup(func() { _, _ = holder.Process.Kill(), holder.Wait() })
+	if _, err := bufio.NewReader(mounted).ReadByte(); err != nil {
+		t.Fatal("this test needs user namespaces, in which it mounts a tmpfs")
+	}
+	return fmt.Sprintf("/proc/%d/root%s", holder.Process.Pid, dir)
+}
+
+func TestFullDisk(t *testing.T) {
+	t.Parallel()
+	disk := smallDisk(t)
+	s := &stage{worker: newWorker(t)}
+	rig.Check(t, os.Symlink(disk, s.Path("home")))
+	s.prepare()
+	s.Start()
+	unharmed, site := s.bystander(), s.site(flows.Plain(nil))
+	filler := s.Home().File("filler")
+	if err := os.WriteFile(filler, make([]byte, 1<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("the disk did not fill: %v", err)
+	}
+
+	// Each file still has the rest of its last block.
+	reply := <-s.begin(site.login)
+	for tries := 0; reply.OK && tries < 20; tries++ {
+		<-s.begin(on(reply.Session, api.Close))
+		reply = <-s.begin(site.login)
+	}
+	s.says(s.expect(reply, "audit_unwritable", "cannot_write"), "no space")
+	attempts, fills := site.Attempts(), 0
+	s.want(site.login, "audit_unwritable", "cannot_write")
+	s.tried(site, attempts)
+	s.holds(1)
+	if text, err := s.OwnerCommand("vault", "remove", site.login.Name).CombinedOutput(); err == nil || !strings.Contains(string(text), "space") {
+		t.Errorf("a change to the vault ended with %v:\n%s", err, text)
+	}
+
+	rig.Check(t, os.Remove(filler))
+	unharmed()
+	s.want(site.login, "logged_in")
+	s.storesAreSound()
+	_, err := audit.Read(s.Home().AuditLog(), audit.Filter{Kinds: []audit.Kind{audit.Fill}, Name: site.login.Name}, func(r audit.Record) error {
+		if r.Label == "password" {
+			fills++
+		}
+		return nil
+	})
+	if err != nil || fills < site.Attempts() {
+		t.Errorf("%d of %d attempts are on record: %v", fills, site.Attempts(), err)
+	}
+	rig.Check(t, s.Server.Process.Kill())
+	s.exits()
+	s.Start()
+	s.want(site.login, "logged_in")
+}
+
+func TestVaultFileAway(t *testing.T) {
+	s := newStage(t)
+	unharmed, site := s.bystander(), s.site(flows.Plain(nil))
+	file := s.Home().File("vault")
+	rig.Check(t, os.Rename(file, s.Path("moved")))
+	s.want(site.login, "no_vault")
+	unharmed()
+	rig.Check(t, os.Rename(s.Path("moved"), file))
+	s.want(site.login, "logged_in")
+	s.tried(site, 1)
+}
+
+func TestVaultServerAway(t *testing.T) {
+	t.Parallel()
+	server := vaulttest.Start(t)
+	address, err := url.Parse(server.Address)
+	rig.Check(t, err)
+	var cutOff atomic.Value // the start of the paths that get no answer
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if start, _ := cutOff.Load().(string); start != "" && strings.HasPrefix(r.URL.Path, start) {
+			panic(http.ErrAbortHandler)
+		}
+		httputil.NewSingleHostReverseProxy(address).ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	s := &stage{worker: newWorker(t)}
+	s.prepare(fmt.Sprintf("backends.vault.team = {address = %q, token_file = %q}", front.URL, server.TokenConfig(time.Hour).TokenFile))
+	s.Start()
+	unharmed, site := s.bystander(), s.site(flows.Named("code on a second page"))
+	server.Put("apps/ledger", map[string]any{"username": site.Username, "password": site.Password})
+	server.PutTOTP("ledger", site.Seed)
+	ref, err := backend.ParseRef("team:apps/ledger#totp=ledger")
+	rig.Check(t, err)
+	entry := rig.Entry(t, site.login.Name, site.Run)
+	entry.Values, entry.Ref = backend.Values{}, &ref
+	rig.Put(t, s.vault, entry)
+
+	// An outage is no attempt, so however long it lasts it causes no hold.
+	cutOff.Store("/")
+	for range 4 {
+		s.want(site.login, "backend_unreachable")
+	}
+	s.tried(site, 0)
+	cutOff.Store("/v1/totp/code/")
+	s.want(site.login, "backend_unreachable")
+	s.tried(site, 1)
+	s.holds(1)
+	unharmed()
+	cutOff.Store("")
+	s.want(site.login, "logged_in")
+}

@@ -209,7 +209,9 @@ func (l *login) interrupted(ctx context.Context, held move, err error) (Verdict,
 		return early.Verdict, nil, nil
 	}
 	if errors.Is(err, errPageTooLarge) && l.last == nil {
-		return l.verdict(NoForm, "the page is too large to read"), nil, nil
+		v := l.verdict(NoForm, "the page is too large to read")
+		v.Fix = "the owner sets the entry's URL to a smaller page with the form, or raises limits.page_nodes"
+		return v, nil, nil
 	}
 	if !errors.Is(context.Cause(ctx), errLoginTime) {
 		return Verdict{}, nil, err

@@ -21,7 +21,7 @@ func ExitCode(code string) int {
 	case "usage", "bad_request", "bad_url", "unsupported", "request_too_large":
 		return ExitUsage
 	case "no_worker", "no_browser", "no_sandbox", "bad_config", "check_failed", "already_serving", "cannot_listen", "busy", "draining",
-		"no_vault", "no_passphrase", "wrong_passphrase":
+		"no_vault", "no_passphrase", "wrong_passphrase", "fleet_unreachable":
 		return ExitSetup
 	case "refused", "held", "not_allowed", "unauthorized", "private_address", "outside_sandbox", "password_guessed", "secret_protected", "rate_limited":
 		return ExitRefused
@@ -29,9 +29,9 @@ func ExitCode(code string) int {
 		return ExitLogin
 	case "needs_human", "waiting", "taken_over":
 		return ExitPerson
-	case "timeout":
+	case "timeout", "outcome_unknown":
 		return ExitTimeout
-	case "no_session", "several_sessions", "session_ended", "browser_lost":
+	case "no_session", "several_sessions", "session_ended", "browser_lost", "worker_lost":
 		return ExitSession
 	}
 	switch family, _, _ := strings.Cut(code, "_"); family {

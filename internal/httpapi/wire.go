@@ -135,9 +135,10 @@ func status(reply api.Reply) int {
 		return http.StatusForbidden
 	case "not_found", "no_session", "unknown_entry", "unknown_job":
 		return http.StatusNotFound
-	case "job_replayed", "several_sessions", "not_waiting", "taken_over":
+	case "job_replayed", "several_sessions", "not_waiting", "taken_over",
+		"outcome_unknown": // no 5xx, which clients retry
 		return http.StatusConflict
-	case "session_ended":
+	case "session_ended", "worker_lost":
 		return http.StatusGone
 	case "request_too_large", "job_too_large":
 		return http.StatusRequestEntityTooLarge
@@ -145,7 +146,7 @@ func status(reply api.Reply) int {
 		return http.StatusTooManyRequests
 	case "internal", "audit_unwritable", "ledger_unwritable":
 		return http.StatusInternalServerError
-	case "busy", "draining":
+	case "busy", "draining", "fleet_unreachable":
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusUnprocessableEntity

@@ -2,10 +2,6 @@ package ownercli
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"keyusher/fault"
@@ -32,64 +28,57 @@ func (v unlocked) releaseShared(entries ...vault.Entry) error {
 	if !slices.ContainsFunc(entries, func(e vault.Entry) bool { return e.Ref != nil }) {
 		return nil
 	}
-	held, err := readHolds(v.home.Ledger())
+	held, err := v.holds()
 	if err != nil {
 		return err
 	}
+	released := map[ledger.Secret]bool{}
 	for _, e := range entries {
 		secret := heldAs(e)
-		if _, isHeld := held[secret]; !isHeld || e.Ref == nil {
+		if e.Ref == nil || held(e) == "" || released[secret] {
 			continue
 		}
-		if err := v.callWorker(api.Request{Op: api.Release, Name: secret.Name}); err != nil {
+		if _, err := v.callWorker(api.Request{Op: api.Release, Name: secret.Name}); err != nil {
 			cause := fault.From(err)
 			return fault.New(cause.Code, e.Name+" is still held, since only the worker releases a back end's secret: "+cause.Message, cause.Fix)
 		}
-		delete(held, secret)
+		released[secret] = true
 	}
 	return nil
 }
 
-func (v unlocked) callWorker(request api.Request) error {
+func (v unlocked) callWorker(request api.Request) (api.Reply, error) {
 	cfg, err := config.Load(v.home, "")
 	if err != nil {
-		return err
+		return api.Reply{}, err
 	}
 	token, err := serve.OwnerToken(cfg, func() (*vault.Vault, error) { return v.Vault, nil })
 	if err != nil {
-		return err
+		return api.Reply{}, err
 	}
-	return cli.Failure(client.Socket{Path: v.home.OwnerSocket(), Token: token.Reveal()}.Call(context.Background(), request))
+	reply := client.Socket{Path: v.home.OwnerSocket(), Token: token.Reveal()}.Call(context.Background(), request)
+	return reply, cli.Failure(reply)
 }
 
-// readHolds returns the reason for each hold. It opens a copy of the ledger:
-// opening one may compact it, and a running worker must stay its only writer.
-func readHolds(path string) (map[ledger.Secret]string, error) {
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp("", "keyusher")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	path = filepath.Join(dir, filepath.Base(path))
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		return nil, err
-	}
-	store, err := ledger.OpenFile(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = store.Close() }()
-	holds, err := ledger.New(store).Holds()
+// holds returns why an entry is held, or "". A fleet keeps its holds in
+// JetStream, so the running worker is asked first, and the file only without one.
+func (v unlocked) holds() (reason func(vault.Entry) string, err error) {
 	reasons := map[ledger.Secret]string{}
+	if reply, err := v.callWorker(api.Request{Op: api.Holds}); err == nil {
+		for _, hold := range reply.Holds {
+			reasons[ledger.Secret{Name: hold.Name}] = hold.Reason
+		}
+		// The worker lists only the holds of present revisions.
+		return func(e vault.Entry) string { return reasons[ledger.Secret{Name: heldAs(e).Name}] }, nil
+	}
+	reason = func(e vault.Entry) string { return reasons[heldAs(e)] }
+	store, err := ledger.Snapshot(v.home.Ledger())
+	if err != nil {
+		return reason, err
+	}
+	holds, err := ledger.New(store).Holds()
 	for _, hold := range holds {
 		reasons[hold.Secret] = hold.Reason
 	}
-	return reasons, err
+	return reason, err
 }

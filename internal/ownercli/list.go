@@ -98,7 +98,7 @@ func (c List) Run(out *cli.Output) error {
 	if err != nil {
 		return err
 	}
-	held, err := readHolds(v.home.Ledger())
+	held, err := v.holds()
 	if err != nil {
 		out.Say("note: holds are not shown: %s", fault.From(err).Message)
 	}
@@ -106,7 +106,7 @@ func (c List) Run(out *cli.Output) error {
 	for _, e := range entries {
 		if strings.Contains(strings.ToLower(e.Name+" "+e.URL), strings.ToLower(c.Match)) {
 			s := summarize(e)
-			s.Held = held[heldAs(e)]
+			s.Held = held(e)
 			summaries = append(summaries, s)
 		}
 	}

@@ -17,9 +17,6 @@ import (
 )
 
 func (w *Worker) act(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
-	if req.Op == api.Code {
-		return w.giveCode(ctx, caller, req)
-	}
 	s, err := w.find(caller, req)
 	if err != nil {
 		return api.Reply{}, err

@@ -150,6 +150,8 @@ func (w *Worker) dispatch(ctx context.Context, caller api.Caller, req api.Reques
 		return w.close(caller, req)
 	case api.Wait:
 		return w.wait(ctx, caller, req)
+	case api.Code:
+		return w.giveCode(ctx, caller, req)
 	case api.JobState:
 		return w.jobState(caller, req)
 	case api.Revoke:

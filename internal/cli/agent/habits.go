@@ -178,16 +178,5 @@ func isSelector(target string) bool {
 			!strings.HasPrefix(target, "role=") && !strings.Contains(target, "[ref=")
 }
 
-// plainTarget returns the text in a selector such as input[placeholder="Search"].
-// The worker reads the other ways to wrap a ref or a name.
-func plainTarget(target string) string {
-	for _, attribute := range [...]string{"[aria-label=", "[placeholder=", "[title="} {
-		if _, value, found := strings.Cut(target, attribute); found && strings.HasSuffix(value, "]") && !strings.Contains(value, "[") {
-			return strings.Trim(value, `"']`)
-		}
-	}
-	return target
-}
-
 // named writes a role and a name as a line of the view does.
 func named(role, name string) string { return role + ` "` + name + `"` }

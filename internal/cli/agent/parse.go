@@ -114,7 +114,6 @@ func read(tokens []token) (Command, error) {
 		return c, flagErr
 	}
 	err := c.become(c.verb, words[1:])
-	c.Target = plainTarget(c.Target)
 	return c, err
 }
 

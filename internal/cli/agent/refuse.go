@@ -18,7 +18,7 @@ func refusal(word string) error {
 			"keep working in this session; the owner can let the entry remember it between logins")
 	case startsWithAny(folded, "network", "route", "console") || among("errors unroute har requests trace profiler vitals start-tracing stop-tracing", folded):
 		return fault.New("refused", "requests, traces and console output can hold the password or the session's cookies",
-			"read what the page shows with `keyusher view`; `keyusher open URL` also shows a text or JSON reply")
+			"read what the page shows with `keyusher view`; `keyusher open URL` also shows a text or JSON reply. The owner's console is `keyusher owner console`")
 	case among("clipboard copy paste drag drop drag-to", folded):
 		return fault.New("refused", "the clipboard and dragging could carry a secret out from under its label",
 			"read text with `keyusher view REF`, enter it with `keyusher fill REF TEXT`, and move things with the page's buttons or with `keyusher press`")

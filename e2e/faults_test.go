@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,9 +62,12 @@ func TestSiteThatStalls(t *testing.T) {
 func TestSiteThatDropsTheConnectionAfterThePassword(t *testing.T) {
 	s, flow := newStage(t), flows.Plain(nil)
 	flow.Then = func(*flows.Visit) { panic(http.ErrAbortHandler) }
-	site := s.site(flow)
-	s.want(site.login, "unreachable", "unconfirmed")
-	s.tried(site, 1)
+	for _, flow.App = range []string{"", "https://app.shop.test"} {
+		t.Log("at", cmp.Or(flow.App, "http"))
+		site := s.site(flow)
+		s.want(site.login, "unreachable", "unconfirmed")
+		s.tried(site, 1)
+	}
 }
 
 func TestClientThatHangsUp(t *testing.T) {

@@ -39,7 +39,8 @@ func newStage(t *testing.T, settings ...string) *stage {
 }
 
 func (s *stage) prepare(settings ...string) {
-	s.network, _ = rig.NewNetwork(s.t)
+	network, reach := rig.NewNetwork(s.t)
+	s.network, settings = network, append(settings, reach...)
 	s.vault = s.OpenVault(rig.QuickKey)
 	admit, other := s.NewAgent("other")
 	s.other = other

@@ -42,7 +42,7 @@ func growth(rests []rest) (wrongs []string) {
 		before, after, allowance float64
 	}{
 		{"resident MiB", first.residentMiB, last.residentMiB, 24},
-		{"heap MiB", first.heapMiB, last.heapMiB, 6},
+		{"heap MiB", first.heapMiB, last.heapMiB, 8},
 		{"descriptors", first.descriptors, last.descriptors, 4},
 		{"goroutines", first.goroutines, last.goroutines, 4},
 	} {

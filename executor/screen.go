@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/storage"
@@ -83,7 +84,12 @@ func (s *Session) unchanged() *snapshot {
 	})
 }
 
+// screenTimeout bounds the last questions to the browser, which may have frozen.
+const screenTimeout = 10 * time.Second
+
 func (s *Session) screen(ctx context.Context, snap *snapshot, show scrub.Options, listTabs bool) (Screen, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, screenTimeout, errTimeout)
+	defer cancel()
 	view, err := s.view(ctx, snap)
 	if err != nil {
 		return Screen{}, err

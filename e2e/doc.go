@@ -1,8 +1,9 @@
-// Package e2e tests the keyusher binary against real applications. It needs a
-// browser, and these programs on PATH:
+// Package e2e tests the keyusher binary in a real browser. With the build tag
+// "services" it also tests real applications, and needs these programs on PATH:
 //
 //	gitea, minio, oauth2-proxy   conda-forge: gitea minio-server oauth2-proxy
-//	git, php                     Debian: git php-cli dokuwiki
+//	vault                        conda-forge: vault
+//	git, php, nats-server        Debian: git php-cli dokuwiki nats-server
 //
 // DOKUWIKI_DIR names DokuWiki's code if it is not where Debian puts it.
 package e2e

@@ -40,9 +40,11 @@ func TestMain(m *testing.M) {
 // TestScripts runs the command as its users do, against real browsers. Each
 // script has the demo site at $SITE, its own files served at $PAGES, and the
 // account in $USERNAME, $PASSWORD and right.json.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata") }
+
+func runScripts(t *testing.T, dir string) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", RequireExplicitExec: true, Setup: setUp,
+		Dir: dir, RequireExplicitExec: true, Setup: setUp,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "grab": grab, "newvault": newVault, "ready": ready, "mcpclient": mcpClient,
 		},

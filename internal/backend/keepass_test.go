@@ -1,3 +1,5 @@
+//go:build services
+
 package backend_test
 
 import (

@@ -67,6 +67,28 @@ func TestClicks(t *testing.T) {
 			a.do(click("Load")).sees("Slow answer")
 		}},
 		{"does not wait for a page that is never quiet", save + `<script>setInterval(() => fetch('/slow'), 100)</script>`, saves},
+		{"waits for a request that a timer sends", `<button onclick="say('asked'); setTimeout(() => fetch('/slow').then((r) => r.text()).then(say), 10)">Load</button>`, func(a *agent) {
+			a.do(click("Load")).sees("Slow answer")
+		}},
+		{"waits for a spinner that it set going", `<p>` + strings.Repeat("A menu that stays. ", 40) + `<p id="pane"></p>
+<button onclick="pane.animate({rotate: '1turn'}, {duration: 900, iterations: Infinity}); say('asked'); setTimeout(() => pane.replaceWith('The content'), 300)">Load</button>`, func(a *agent) {
+			a.do(click("Load")).sees("The content")
+		}},
+		{"does not take a page of few words for a blank one", `<button onclick="document.body.innerHTML = 'Done'; setTimeout(() => document.body.append(' Afterwards'), 2400)">Finish</button>`, func(a *agent) {
+			a.do(click("Finish")).sees("Done").misses("Afterwards")
+		}},
+		{"waits on a blank page", `<button onclick="document.body.innerHTML = ''; setTimeout(() => document.body.append('Afterwards'), 600)">Finish</button>`, func(a *agent) {
+			a.do(click("Finish")).sees("Afterwards")
+		}},
+		{"a control before its wrapper of the same name", `<div tabindex="0" aria-label="Save draft">` + save + `</div>`, saves},
+		{"links of one name are told apart by their targets", `<a href="/slow">Notes</a> <a href="/inner">Notes</a>`, func(a *agent) {
+			if err := a.fails(click("Notes")); !strings.Contains(err.Message, "/inner") {
+				a.t.Errorf("the error shows no target: %v", err)
+			}
+		}},
+		{"right click", `<a href="/slow" oncontextmenu="say('menu ' + event.button + event.isTrusted + event.defaultPrevented)">Report</a>` + save, func(a *agent) {
+			saves(a.do(action{Verb: executor.Click, Target: "Report", Text: "right"}).sees("got menu 2truefalse"))
+		}},
 		{"double click", `<button ondblclick="say('twice')">Rename</button>`, func(a *agent) { a.do(on(executor.DoubleClick, "Rename")).sees("got twice") }},
 		{"hover", `<style>nav a { display: none } nav:hover a { display: inline }</style><nav><button>Tools</button><a href="/slow">Export</a></nav>`, func(a *agent) {
 			a.do(on(executor.Hover, "Tools")).sees("Export").do(click("Export")).isAt("/slow")
@@ -122,6 +144,12 @@ func TestFields(t *testing.T) {
 		}},
 		{"select several", `<label>Colour <select multiple onchange="say([...this.selectedOptions].map((o) => o.value))">` + colours, func(a *agent) {
 			a.do(on(executor.Select, "Colour", "Red", "Blue")).sees("got r,b")
+		}},
+		{"select by words of a label", `<select multiple aria-label="Rights" onchange="say([...this.selectedOptions].map((o) => o.value))">
+<option value="a">shop | May add orders<option value="v">shop | May view orders<option value="n">Nigeria (west)</select>`, func(a *agent) {
+			a.do(on(executor.Select, "Rights", "may add", "Nigeria")).sees("got a,n")
+			a.fails(on(executor.Select, "Rights", "orders"))
+			a.fails(on(executor.Select, "Rights", "Niger"))
 		}},
 		{"check is idempotent", `<label><input type="checkbox" onchange="say(this.checked)"> Private</label>`, func(a *agent) {
 			a.do(on(executor.Check, "Private"), on(executor.Check, "Private")).sees("got true").misses("got false")

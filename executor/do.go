@@ -132,6 +132,9 @@ func (s *Session) act(ctx context.Context, a Action) error {
 	case CloseTab:
 		return s.closeTabAt(a.Tab)
 	case Click:
+		if a.Text == "right" {
+			return s.withTarget(ctx, a, func(t *located) error { return s.rightClick(ctx, t) })
+		}
 		return s.withTarget(ctx, a, func(t *located) error { return s.clickTarget(ctx, t, 1) })
 	case DoubleClick:
 		return s.withTarget(ctx, a, func(t *located) error { return s.clickTarget(ctx, t, 2) })

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,6 +37,22 @@ func (s *Session) clickTarget(ctx context.Context, t *located, count int64) erro
 	return s.click(ctx, t.element, count)
 }
 
+// rightClick opens the page's own context menu.
+func (s *Session) rightClick(ctx context.Context, t *located) error {
+	at, err := s.pointAt(ctx, t.element)
+	if err != nil {
+		return err
+	}
+	down, up := mouse("mousePressed", at, 1), mouse("mouseReleased", at, 1)
+	down.Button, down.Buttons, up.Button = "right", 2, "right"
+	if _, err := run[nothing](ctx, t.doc, "barBrowserMenu"); err != nil {
+		return err
+	}
+	send(t.doc.via, input.DispatchMouseEvent, mouse("mouseMoved", at, 0))
+	send(t.doc.via, input.DispatchMouseEvent, down)
+	return dispatched(ctx, start(t.doc.via, input.DispatchMouseEvent, up))
+}
+
 func (s *Session) hover(ctx context.Context, t *located) error {
 	at, err := s.pointAt(ctx, t.element)
 	if err != nil {
@@ -68,8 +85,11 @@ func (s *Session) choose(ctx context.Context, t *located, a Action) error {
 	}
 	err := t.run(ctx, "selectOptions", arg(values))
 	if hindered(err, "no_option") {
+		err = t.run(ctx, "selectOptions", arg(t.spelledOut(values)))
+	}
+	if hindered(err, "no_option") {
 		if options, err := t.view.Render(scrub.Options{Within: refName(t.node)}, nil); err == nil {
-			return fault.New("not_usable", "the list has no such option", "choose one of its own:\n"+options.String())
+			return fault.New("not_usable", "the list has no such option, or several", "choose one of its own:\n"+options.String())
 		}
 	}
 	if !hindered(err, "not_a_field") || len(values) != 1 {
@@ -79,6 +99,21 @@ func (s *Session) choose(ctx context.Context, t *located, a Action) error {
 		return err
 	}
 	return s.withTarget(ctx, Action{Verb: Click, Target: values[0]}, func(option *located) error { return s.clickTarget(ctx, option, 1) })
+}
+
+// spelledOut replaces each value that is part of just one option's label by that label.
+func (t *located) spelledOut(values []string) []string {
+	labels := slices.Clone(values)
+	for i, value := range values {
+		if option := t.view.Option(t.node, value); option != nil {
+			var text strings.Builder
+			for n := range option.All() {
+				text.WriteString(n.Text)
+			}
+			labels[i] = cmp.Or(option.Attr("label"), text.String())
+		}
+	}
+	return labels
 }
 
 func refName(n *dom.Node) string { return "e" + strconv.Itoa(int(n.Ref)) }

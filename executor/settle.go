@@ -44,21 +44,31 @@ func (s *Session) look(ctx context.Context, options captureOptions) (*snapshot, 
 // page with no script is done as soon as it is parsed.
 func (s *Session) settle(ctx context.Context, sent *traffic, options captureOptions) (*snapshot, error) {
 	var doc *document
-	var arrived time.Time
+	var arrived, supplied time.Time // supplied is when its scripts and data were last all there
 	for {
 		s.until(ctx, answerPatience-time.Since(sent.since), func() bool { return !s.unanswered(sent) && !s.files.downloading() })
 		if !s.until(ctx, forever, func() bool { s.followPopup(sent.since); return !s.current().top.moving() }) {
 			return nil, stopped(ctx)
 		}
 		if now := locked(s.browser, func() *document { return s.current().top.doc }); now != doc {
-			doc, arrived = now, time.Now()
+			doc, arrived, supplied = now, time.Now(), time.Now()
 		}
-		s.until(ctx, forever, func() bool { return s.building(s.current(), sent.since) <= time.Since(arrived) })
+		built := func() bool { return s.building(s.current(), sent.since) <= time.Since(arrived) }
+		if !locked(s.browser, built) {
+			s.until(ctx, forever, built)
+			if locked(s.browser, func() bool { return s.building(s.current(), sent.since) == 0 }) {
+				supplied = time.Now()
+			}
+		}
 		snap, err := s.look(ctx, options)
 		if err != nil {
 			return nil, err
 		}
-		if snap.top() == doc && s.drawn(ctx, snap, arrived) {
+		if snap.top() != doc || !s.drawn(ctx, snap, sent, arrived, supplied) {
+			continue
+		}
+		// A page that keeps still may have just asked for its content.
+		if !snap.scripted || locked(s.browser, built) {
 			return snap, nil
 		}
 	}
@@ -66,21 +76,35 @@ func (s *Session) settle(ctx context.Context, sent *traffic, options captureOpti
 
 // drawn reports whether a snapshot is the page's answer, or as much of it as is
 // worth waiting for.
-func (s *Session) drawn(ctx context.Context, snap *snapshot, arrived time.Time) bool {
+func (s *Session) drawn(ctx context.Context, snap *snapshot, sent *traffic, arrived, supplied time.Time) bool {
 	if locked(s.browser, snap.tab.top.moving) {
 		return time.Since(arrived) > answerPatience
 	}
 	if !snap.scripted {
 		return true
 	}
-	wait := min(stillness, restlessness-time.Since(arrived))
-	if snap.animating {
-		wait = min(animationPatience, restlessness-time.Since(arrived))
+	captured := time.Now()
+	wait := restlessness - captured.Sub(supplied)
+	switch read := signs.Read(snap.page); {
+	case read.Busy && (!read.Bare || read.Words == 0):
+		wait = max(interimPatience-captured.Sub(arrived), min(wait, stillness))
+	case wait <= 0 || startedSpinner(ctx, snap.top(), sent.since):
+	case snap.animating:
+		wait = min(wait, animationPatience)
+	default:
+		wait = min(wait, stillness)
 	}
-	if signs.Read(snap.page).Busy {
-		wait = interimPatience - time.Since(arrived)
+	return wait <= 0 || !s.changedSince(ctx, snap.changes, max(wait-time.Since(captured), time.Millisecond))
+}
+
+// startedSpinner reports whether an action set a spinner going in its own document.
+// One that came with the document, or was there before, may be an ornament.
+func startedSpinner(ctx context.Context, doc *document, acted time.Time) bool {
+	if doc.born.After(acted) {
+		return false
 	}
-	return wait <= 0 || !s.changedSince(ctx, snap.changes, wait)
+	spinning, _ := run[bool](ctx, doc, "spinning", arg(time.Since(acted).Milliseconds()))
+	return spinning
 }
 
 // halt stops whatever keeps the current tab from answering.

@@ -15,7 +15,7 @@ import (
 // Match is an element that a target names.
 type Match struct {
 	Node *dom.Node
-	Line Text // as the text view shows it
+	Line Text // as the text view shows it, with a link's target
 	// Labelled says that the element is or holds a labelled value.
 	Labelled bool
 }
@@ -144,9 +144,16 @@ func (v *View) locate(target string) []*item {
 	return nil
 }
 
-// narrow drops the matches that are surely not meant: those behind a modal
-// dialog, disabled twins, and further links to the same place.
+// narrow drops the matches that are surely not meant: wrappers of another match,
+// those behind a modal dialog, disabled twins, and further links to the same place.
 func narrow(found []*item) []*item {
+	wrappers := map[*item]bool{}
+	for _, it := range found {
+		for around := it.parent; around != nil && around.role == roleGeneric; around = around.parent {
+			wrappers[around] = wrappers[around] || it.role.is(control)
+		}
+	}
+	found = slices.DeleteFunc(found, func(it *item) bool { return wrappers[it] })
 	inModal := func(it *item) bool { dialog := it.within(roleDialog); return dialog != nil && dialog.state&modal != 0 }
 	usable := func(it *item) bool { return it.state&disabled == 0 }
 	for _, preferred := range []func(*item) bool{inModal, usable} {
@@ -176,8 +183,32 @@ func (v *View) Locate(target string) []Match {
 	return matches
 }
 
+// Option returns the one option of a list that has the words, whole and in a row,
+// in its scrubbed label; or nil.
+func (v *View) Option(list *dom.Node, words string) (option *dom.Node) {
+	spaced := func(text string) string {
+		parts := strings.Fields(text)
+		for i, part := range parts {
+			parts[i] = squeeze(strings.Trim(part, ",:;()"))
+		}
+		return " " + strings.Join(parts, " ") + " "
+	}
+	want := spaced(words)
+	for it := range v.root.all() {
+		if it.role != roleOption || it.node.Tag != "option" || !list.Contains(it.node) || !strings.Contains(spaced(flatText(it)), want) {
+			continue
+		}
+		if option != nil {
+			return nil
+		}
+		option = it.node
+	}
+	return option
+}
+
+// briefLine shows a link's target, which may be all that tells it from its namesakes.
 func (it *item) briefLine() Text {
-	return Text{clip(strings.TrimPrefix(string(textWriter{}.line(nil, it)), "- "), longestName+longestListing)}
+	return Text{clip(strings.TrimPrefix(string(textWriter{targets: true}.line(nil, it)), "- "), longestName+longestListing)}
 }
 
 func (it *item) labelled() bool {

@@ -110,3 +110,24 @@ export function isAt(id, x, y) {
   const element = elementOf(id);
   return element && coverAt(element, x, y) === "";
 }
+
+/** Keeps the browser's own menu, which no view shows, from following the next right click. */
+export function barBrowserMenu() {
+  addEventListener("contextmenu", (event) => event.preventDefault(), { once: true });
+}
+
+/**
+ * Reports whether something small has begun to turn or bounce without end, as spinners do.
+ * @param {number} within milliseconds
+ */
+export function spinning(within) {
+  return document.getAnimations().some(({ effect, playState, startTime }) => {
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
+    if (effect.getComputedTiming().endTime !== Infinity) return false;
+    if (startTime !== null && performance.now() - Number(startTime) > within) return false;
+    const target = plain(effect.target);
+    if (target.getBoundingClientRect().height > 200) return false;
+    if (!target.checkVisibility({ visibilityProperty: true })) return false;
+    return effect.getKeyframes().some((frame) => /transform|rotate|strokeDash/.test(`${Object.keys(frame)}`));
+  });
+}

@@ -66,6 +66,7 @@ func TestArgumentsAreForgiving(t *testing.T) {
 		{"act", `{"action":"select","target":"e7","values":"Red","text":""}`, `{"op":"select","target":"e7","values":["Red"]}`},
 		{"act", `{"action":"switch_tab","tab":0}`, `{"op":"tab","tab":0}`},
 		{"wait", `{}`, `{"op":"wait","timeout_ms":50000}`},
+		{"browser_click", `{"target":"e7","button":"right"}`, `{"op":"click","target":"e7","text":"right"}`},
 		{"browser_click", `{"element":"Save button","target":"e7","doubleClick":true}`, `{"op":"double_click","target":"e7"}`},
 		{"browser_type", `{"element":"Search","ref":"e7","text":"a","submit":true}`, `{"op":"fill","target":"e7","text":"a","submit":true}`},
 		{"browser_tabs", `{"action":"close","index":1}`, `{"op":"close_tab","tab":1}`},

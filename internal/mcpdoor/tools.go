@@ -45,7 +45,7 @@ var tools = sync.OnceValue(func() []*mcp.Tool {
 		tool("click", "Click an element.", acting(properties{"target": target, "dialog": dialog, "dialog_text": text("The answer to a prompt")}), "target"),
 		tool("fill", "Replace a field's value.", acting(properties{"target": target, "text": text(""), "submit": flag("Then press Enter")}), "target", "text"),
 		tool(actTool, "Any other action.", acting(properties{
-			"action": choice("", "select", "check", "uncheck", "press", "type", "hover", "focus", "double_click", "scroll", "upload",
+			"action": choice("", "select", "check", "uncheck", "press", "type", "hover", "focus", "double_click", "right_click", "scroll", "upload",
 				"back", "forward", "reload", "tabs", "switch_tab", "new_tab", "close_tab", "sessions"),
 			"target": target,
 			"text":   text("Text to type, key to press or direction to scroll"),

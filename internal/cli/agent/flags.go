@@ -68,6 +68,7 @@ var flags = []flag{
 	{names: "ms", arg: "MS", set: func(c *Command, v string) (err error) { c.pause, err = duration(v, 0); return }},
 	{names: "new-tab", on: func(c *Command) { c.newTab = true }},
 	{names: "double double-click", on: func(c *Command) { c.double = true }},
+	{names: "right right-click", on: func(c *Command) { c.rightButton = true }},
 	{names: "button modifiers", arg: "BUTTON", set: setButton},
 	{names: "fn function", arg: "SCRIPT", set: func(*Command, string) error { return refusal("eval") }},
 	{names: "password username totp otp", arg: "SECRET", set: func(*Command, string) error { return errOwnSecrets() }},
@@ -198,9 +199,10 @@ func setPattern(c *Command, value string) error {
 	return nil
 }
 
-func setButton(_ *Command, value string) error {
-	if is(value, "left") {
+func setButton(c *Command, value string) error {
+	if is(value, "left right") {
+		c.rightButton = is(value, "right")
 		return nil
 	}
-	return fault.New("unsupported", "clicks are made with the left button and no modifier", "click plainly; for a new tab, use `keyusher tab new URL`")
+	return fault.New("unsupported", "clicks are made with the left or right button and no modifier", "click plainly; for a new tab, use `keyusher tab new URL`")
 }

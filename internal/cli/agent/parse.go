@@ -28,11 +28,11 @@ type Command struct {
 	// described is an element's description, which stands in for a missing target.
 	described string
 	// value is --value, whose meaning depends on the verb.
-	value          *string
-	job            string
-	hasText        bool
-	newTab, double bool
-	forEvent       bool
+	value                       *string
+	job                         string
+	hasText                     bool
+	newTab, double, rightButton bool
+	forEvent                    bool
 }
 
 // Flag is a named argument.

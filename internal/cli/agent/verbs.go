@@ -33,6 +33,7 @@ var verbs = []verb{
 	{names: "open goto navigate go visit pushstate", args: "URL", op: api.Open, read: readOpen, help: "go to an address, which may be relative"},
 	{names: "click tap", args: "REF", op: api.Click, read: readClick, help: "click an element; visible text works in place of any REF"},
 	{names: "dblclick double-click", args: "REF", op: api.DoubleClick, read: readTarget, help: "double-click an element"},
+	{names: "rightclick right-click context-menu", args: "REF", op: api.Click, read: readRightClick, help: "open an element's context menu"},
 	{names: "fill input set-value", args: "REF TEXT [--submit]", op: api.Fill, read: readFill, entersText: true, help: "replace a field's value"},
 	{names: "type press-sequentially", args: "[REF] TEXT [--submit]", op: api.Type, read: readType, entersText: true, help: "add text key by key"},
 	{names: "select select-option choose", args: "REF OPTION...", op: api.Select, read: readValues, entersText: true, help: "choose options by label or value"},

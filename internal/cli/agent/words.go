@@ -135,7 +135,16 @@ func readClick(c *Command, words []string) error {
 	if c.newTab {
 		c.notes = append(c.notes, "the page decides where a click opens; for a new tab, use `keyusher tab new URL`")
 	}
-	return readTarget(c, words)
+	err := readTarget(c, words)
+	if c.rightButton {
+		c.Op, c.Text = api.Click, "right"
+	}
+	return err
+}
+
+func readRightClick(c *Command, words []string) error {
+	c.rightButton = true
+	return readClick(c, words)
 }
 
 // takeTarget takes the first word as the target, unless a flag named one.

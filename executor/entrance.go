@@ -44,6 +44,9 @@ func (l *login) wayIn(ctx context.Context, r *reading) (move, bool) {
 	if m, applies := l.extraStep(ctx, r); applies {
 		return m, true
 	}
+	if m, applies := l.clickOnce(r, r.signs.Onward, soon); applies && l.last == nil {
+		return m, true
+	}
 	return l.clickOnce(r, r.signs.Dismiss, shortly)
 }
 

@@ -55,10 +55,10 @@ func (l *login) admitted(ctx context.Context, r *reading) bool {
 }
 
 // answeringDocument returns the document that shows the site's answer: that of
-// the form's own frame, while the frame is on the page.
+// the form's own frame, while the frame is on the page and is no provider's.
 func (l *login) answeringDocument(r *reading) *document {
 	for _, doc := range r.docs {
-		if l.last != nil && doc.frame == l.last.doc.frame && doc != l.last.doc {
+		if l.last != nil && doc.frame == l.last.doc.frame && doc != l.last.doc && doc.origin == r.top().origin {
 			return doc
 		}
 	}
@@ -84,7 +84,7 @@ func (l *login) strangersView(ctx context.Context, r *reading) string {
 	doc := l.answeringDocument(r)
 	address, data := locked(l.browser, func() string { return doc.frame.url }), l.dataAddresses()
 	// Asking again must not send a password that a form put into the address.
-	if l.posted(doc) || l.scrubber.Carries(address) || !l.trusts(doc.origin) {
+	if l.posted(doc) || l.scrubber.Carries(address) {
 		return unknownToStrangers
 	}
 	key := strings.Join(append([]string{doc.uniqueID, address}, data...), "\n")

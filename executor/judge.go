@@ -144,10 +144,14 @@ func (l *login) weigh(ctx context.Context, r *reading) (move, bool) {
 	var wait time.Duration
 	switch {
 	case r.busy():
-		if !credential || !closed || r.signs.Words == 0 || r.scripted && !personal {
+		// An application may show a spinner for good, where a provider's page is only waiting.
+		const furnished = 6
+		if !credential || !closed || r.signs.Words == 0 || r.scripted && !personal && r.controls() < furnished {
 			return move{}, false
 		}
-		wait = r.patience()
+		if wait = r.patience(); r.controls() >= furnished {
+			wait = quietPeriod
+		}
 	case credential && (personal || closed || differs), closed && personal:
 		wait = r.scriptPatience()
 	case closed, credential && view == unknownToStrangers && !terse, welcomed && l.showsUsername(r),

@@ -37,7 +37,7 @@ func (l *login) interruption(ctx context.Context, r *reading) (move, bool) {
 	if r.scripted || r.signs.Busy {
 		onwardWait = quietPeriod - shortly
 	}
-	if m, applies := l.clickOnce(r, r.signs.Onward, onwardWait); applies && l.secretSent() {
+	if m, applies := l.clickOnce(r, r.signs.Onward, onwardWait); applies && l.secretSent() && (!r.signs.Content || !l.admitted(ctx, r)) {
 		return m, true
 	}
 	if r.signs.UseCode != nil && !l.codeSent && (r.small() || !l.showsSignOut(r)) && l.vaultHasCode(ctx) {

@@ -158,12 +158,17 @@ func (r *reading) busy() bool {
 // as one has that a timer will replace.
 func (r *reading) mayBeInterim() bool {
 	const mostWords = 25
+	return r.signs.Words <= mostWords && r.controls() == 0
+}
+
+// controls counts what can be acted on.
+func (r *reading) controls() (count int) {
 	for n := range r.page.Root.All() {
-		if r.signs.Words > mostWords || n.Ref != 0 {
-			return false
+		if n.Ref != 0 {
+			count++
 		}
 	}
-	return true
+	return count
 }
 
 // offersSignIn reports whether a visible control plainly invites the visitor to sign in.

@@ -113,13 +113,13 @@ func (l *login) answers(ctx context.Context, r *reading, kinds ...signs.Kind) (s
 func (l *login) stands(ctx context.Context, r *reading, m signs.Message) bool {
 	signOut := l.showsSignOut(r)
 	switch {
-	case l.last == nil || l.formCameBack(r):
+	case l.last == nil || l.formCameBack(r), r.form != nil && l.last.asksAgain(r.form) && captionOf(r.form) == l.last.caption:
 		return true
 	case !r.small():
 		return !signOut
-	case m.Beside, signOut && m.Kind == signs.Error:
+	case signOut && (m.Beside || m.Kind == signs.Error):
 		return !l.admitted(ctx, r)
-	case signOut && m.Kind == signs.BadCredentials:
+	case m.Beside, signOut && m.Kind == signs.BadCredentials:
 		return l.strangersView(ctx, r) != closedToStrangers
 	}
 	return true

@@ -28,7 +28,8 @@ func (l *login) formAgain(ctx context.Context, r *reading, form *formdetect.Form
 	}
 	broken, isBroken := r.news.Find(signs.ServerError)
 	_, welcomed := r.news.Find(signs.Success)
-	redrawn := !same && question.kind == "Document" && l.last.asksAgain(form)
+	startedOver := l.passwordSent && form.Kind == formdetect.FirstStep && l.namedAt.Has(originOf(form)) && r.small()
+	redrawn := !same && question.kind == "Document" && (l.last.asksAgain(form) || startedOver)
 	// Two signs that agree need less time than one.
 	wait := time.Duration(soon)
 	if said.Text != "" || redrawn && !r.scripted {
@@ -47,7 +48,9 @@ func (l *login) formAgain(ctx context.Context, r *reading, form *formdetect.Form
 		return l.verdict(Blocked, "the site answered HTTP 429").saying(said).after(shortly)
 	case question.status >= http.StatusInternalServerError || isBroken || question.failure != "" && question.status == 0:
 		return l.verdict(Unconfirmed, "the login request failed").saying(broken).after(soon)
-	case welcomed || r.signs.Busy:
+	case same && said.Text == "" && l.showsSignOut(r) && l.signOutIsNew(r) && l.gotCredential(ctx, r) && l.answeredInPlace(r) && !l.replyFails(ctx):
+		return l.verdict(LoggedIn, "the site issued a new credential, and the page now offers to sign out").after(2 * soon)
+	case welcomed, r.signs.Busy && (said.Text == "" || !l.replyFails(ctx)):
 	case said.Text == "" && l.awaitsAnswer():
 		// What has failed may be a question before the login's own.
 		return l.giveUp(r, busyPeriod, "the form was sent, and is still there")

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"keyusher/dom"
 	"keyusher/formdetect"
@@ -34,6 +35,12 @@ func (l *login) loginStep(ctx context.Context, r *reading) (move, bool) {
 			return m, true
 		}
 		return l.formAgain(ctx, r, form), true
+	}
+	// The form at hand may mail a link, where the page also offers a password.
+	if i := slices.IndexFunc(r.found.Entrances, func(e formdetect.Entrance) bool { return e.ToPassword }); i >= 0 && !l.asksPassword(r) {
+		if m, applies := l.clickOnce(r, r.found.Entrances[i].Node, atOnce); applies {
+			return m, true
+		}
 	}
 	if l.captchaStands(r, form) {
 		return l.needsHuman(Captcha, "the form has a CAPTCHA, so nothing was filled").after(r.captchaPatience(form)), true
@@ -78,8 +85,8 @@ func (l *login) formAfterPassword(ctx context.Context, r *reading) (move, bool) 
 	password, code := form.Field(formdetect.RolePassword), form.Field(formdetect.RoleCode)
 	same := l.last.stillThere(form)
 	switch {
-	case !l.formCameBack(r) && (l.showsSignOut(r) || form.Kind != formdetect.Login && (!r.small() || r.signs.Content && password == nil)):
-		return move{}, false // a page inside the site that has a form like a login's
+	case !same && l.servesAnotherPurpose(ctx, r, form):
+		return move{}, false
 	case code != nil && !l.codeSent && password != nil && password.Is(dom.Filled):
 		return l.askedForCode(ctx, r, form), true
 	case code != nil && !l.codeSent:
@@ -99,6 +106,21 @@ func (l *login) formAfterPassword(ctx context.Context, r *reading) (move, bool) 
 		return m, true
 	}
 	return l.formAgain(ctx, r, form), true
+}
+
+// servesAnotherPurpose reports whether a form like a login's is part of a page
+// inside the site, such as one that connects another system.
+func (l *login) servesAnotherPurpose(ctx context.Context, r *reading, form *formdetect.Form) bool {
+	switch again := l.formCameBack(r); {
+	case !again && l.showsSignOut(r):
+		return true
+	case !again && form.Kind != formdetect.Login && !r.small():
+		return true
+	case !r.signs.Content || r.complains() || captionOf(form) == l.last.caption:
+		return false
+	}
+	// A lone password may be the login's next secret.
+	return form.Kind != formdetect.PasswordOnly && l.gotCredential(ctx, r) && l.strangersView(ctx, r) == closedToStrangers
 }
 
 // codeStep applies to a form that asks for a one-time code alone.

@@ -20,7 +20,8 @@ type submission struct {
 	fields  []string // their identities
 	focus   element  // the last of them
 	button  element
-	retries int // left, should the button's click send nothing
+	caption string // of the form's own button
+	retries int    // left, should the button's click send nothing
 
 	said                   map[string]bool
 	signOut                *dom.Node
@@ -35,6 +36,13 @@ func (s *submission) stillThere(form *formdetect.Form) bool {
 // asksAgain reports whether a form asks for a field that was sent.
 func (s *submission) asksAgain(form *formdetect.Form) bool {
 	return slices.ContainsFunc(form.Fields, func(f formdetect.Field) bool { return slices.Contains(s.fields, identity(f.Node)) })
+}
+
+func captionOf(form *formdetect.Form) string {
+	if form.Submit == nil {
+		return ""
+	}
+	return form.Submit.Caption(80)
 }
 
 func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.Form) error {
@@ -84,7 +92,7 @@ func (l *login) newSubmission(r *reading, form *formdetect.Form, entries []entry
 	first := r.element(form.Fields[0].Node)
 	sub := &submission{
 		doc: first.doc, focus: first, said: map[string]bool{}, signOut: r.signs.SignOut,
-		hadAccount: r.signs.Account != nil, hadCaptcha: r.hasCaptcha(form),
+		hadAccount: r.signs.Account != nil, hadCaptcha: r.hasCaptcha(form), caption: captionOf(form),
 	}
 	for _, m := range slices.Concat(r.signs.Messages, r.signs.Notices) {
 		sub.said[m.Text] = true

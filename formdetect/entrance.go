@@ -49,7 +49,7 @@ func (s *scan) consider(n *dom.Node) {
 		rank += r.Weight
 	}
 	if rank > 0 {
-		s.entrances = append(s.entrances, rankedEntrance{Entrance{n, kind == federated, kind == plain, reasons}, rank})
+		s.entrances = append(s.entrances, rankedEntrance{Entrance{n, kind == federated, kind == plain || kind == toPassword, kind == toPassword, reasons}, rank})
 	}
 }
 
@@ -58,6 +58,7 @@ type entranceKind uint8
 const (
 	indirect entranceKind = iota
 	plain
+	toPassword
 	federated
 )
 
@@ -73,7 +74,7 @@ func entranceReason(n *dom.Node, caption, markup meaning) (Reason, entranceKind)
 	switch {
 	case caption.has(elsewhere) && !(caption.has(mLogin) && caption.only(mCancel|mReveal, mRecover)), saysSignUp(caption), caption.has(mPasswordless):
 	case caption.has(mPassword) && caption.has(mVia|mLogin|mAnother) || caption.has(mPassword) && caption.has(mNext) && !submits(n):
-		return Reason{"offers-password", 7}, plain
+		return Reason{"offers-password", 7}, toPassword
 	case federates(caption):
 		return Reason{"single-sign-on", 3}, federated
 	case caption.has(mIdentity) && caption.has(mVia) && caption.has(mLogin|mNext):

@@ -87,8 +87,10 @@ type Entrance struct {
 	Federated bool
 	// Plain marks a caption that asks the visitor to sign in, which a page does
 	// not show to someone who has. An account menu is not plain.
-	Plain   bool
-	Reasons []Reason
+	Plain bool
+	// ToPassword marks the choice of a password over another way to sign in.
+	ToPassword bool
+	Reasons    []Reason
 }
 
 // Result is what a page offers. Both lists are ranked, best first.

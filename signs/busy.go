@@ -14,30 +14,34 @@ func (r *reader) busy(s Signs) bool {
 		return true
 	}
 	_, stopped := s.Find(RateLimited, BadCredentials, BadCode, Locked, ServerError, Denied)
-	settled := stopped || s.SignOut != nil && s.SignOut.Visible()
+	// A menu may be drawn before the page that it belongs to.
+	const emptyShell = 12
+	settled := stopped || s.SignOut != nil && s.SignOut.Visible() && (r.words > emptyShell || s.Content)
 	for _, m := range r.marked {
 		// A settled page may still load a chart.
 		if m.hints.has(hintSpinner) && m.words <= 3 && !settled && (r.words <= tinyPage || m.inControl && near(r.secrets, m.at)) {
 			return true
 		}
 	}
-	// A menu may be drawn before the page that it belongs to.
-	const emptyShell = 12
-	if stopped || r.words > tinyPage || settled && r.words > emptyShell {
+	if settled || r.words > tinyPage {
 		return false
 	}
 	for i := range r.passages {
 		// Beside a form, "signing in" is a heading or small print unless it trails off.
 		text := r.textOf(&r.passages[i])
-		if sayingsIn(text).has(saysWaiting) && (!settled && len(r.fields) == 0 && r.passages[i].own > 0 || trailsOff(text)) {
+		if sayingsIn(text).has(saysWaiting) && (len(r.fields) == 0 && r.passages[i].own > 0 || trailsOff(text)) {
 			return true
 		}
 	}
-	return !settled && len(r.fields) == 0 && s.Captcha == nil && r.postsItself(r.idle())
+	return len(r.fields) == 0 && s.Captcha == nil && r.postsItself(r.idle())
 }
 
 func (r *reader) bare(s Signs) bool {
-	return r.words < barePage && len(r.fields) == 0 && len(s.Messages) == 0 && s.Account == nil && s.Captcha == nil && r.idle()
+	if r.words >= barePage || len(r.fields) > 0 || len(s.Messages) > 0 || s.Account != nil || s.Captcha != nil {
+		return false
+	}
+	onlyMenu := s.SignOut != nil && !slices.ContainsFunc(r.passages, func(p passage) bool { return p.own > 0 })
+	return onlyMenu || r.idle()
 }
 
 // idle reports whether the page has nothing to click.

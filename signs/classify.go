@@ -38,7 +38,7 @@ func Fails(reply string) bool {
 	if flags.OK != nil && !*flags.OK || flags.Success != nil && !*flags.Success {
 		return true
 	}
-	return slices.Contains([]Kind{BadCredentials, BadCode, Locked, Error}, Classify(reply))
+	return slices.Contains([]Kind{BadCredentials, BadCode, Locked, Denied, Required, Error}, Classify(reply))
 }
 
 func classifyJSON(text string) Kind {
@@ -88,8 +88,9 @@ func graver(a, b Kind) Kind {
 // classifyText judges each sentence alone, so that "Wrong password. Forgot it?"
 // reports and "Forgot your password? Wrong turn" does not.
 func classifyText(text string) Kind {
-	kind := None
+	kind, refused := None, false
 	text = withoutEchoes(text)
+	whole := text
 	for text != "" {
 		var sentence string
 		var question bool
@@ -97,14 +98,25 @@ func classifyText(text string) Kind {
 		switch {
 		case countWords(sentence) > maxSentenceWords:
 		case !question:
-			kind = graver(kind, classifySentence(sentence))
+			own := classifySentence(sentence)
+			kind, refused = graver(kind, own), refused || own == BadCredentials
 		case ideasIn(sentence).has(botWall):
 			kind = graver(kind, BotWall)
 		default:
 			kind = graver(kind, classifyLead(sentence))
 		}
 	}
+	if kind == RateLimited && refused && onlyPauses(whole) {
+		return BadCredentials
+	}
 	return kind
+}
+
+// onlyPauses reports whether a refusal that also asks for a wait is about the
+// credentials, as "Wrong password. Try again in 5 seconds" is.
+func onlyPauses(text string) bool {
+	found := ideasIn(text)
+	return found.has(wrong) || !found.has(tooMany) && !strings.ContainsFunc(text, unicode.IsDigit)
 }
 
 // withoutEchoes drops the addresses and quoted values that a site repeats back,
@@ -181,11 +193,11 @@ func judge(s idea) Kind {
 	switch {
 	case s.has(code) && !s.has(authenticator) && (s.has(sent|texted) || s.has(email) && s.has(enter|recheck)):
 		return SentCode
-	case s.has(push) && !s.has(code), s.has(link) && s.has(sent):
+	case s.has(push) && !s.has(code|problem), s.has(link) && s.has(sent):
 		return Push
 	case s.has(authenticator) && s.has(code|enter):
 		return AppCode
-	case s.has(demand) && !s.has(code):
+	case s.has(demand) && !s.has(code|locked|success):
 		return Demand
 	case s.has(denied):
 		return Denied
@@ -260,7 +272,7 @@ func judgeRefusal(s idea) Kind {
 		return BadCredentials
 	case s.has(password|user|account|email) && s.has(unknown) && !s.has(otherCode):
 		return BadCredentials
-	case s.has(password) && s.has(recheck) && !s.has(link|sent|push):
+	case s.has(password) && s.has(recheck) && !s.has(link|sent) && (!s.has(push) || s.has(email) && !s.has(change)):
 		return BadCredentials
 	case s.has(code) && s.has(failed) && !s.has(sent):
 		return BadCode

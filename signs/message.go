@@ -72,7 +72,7 @@ func (r *reader) message(p *passage, s Signs) Message {
 	return Message{
 		Node: p.holder, Text: text, Kind: kind,
 		Prominent: announced || red || alone || p.style&inHeading != 0,
-		Beside:    r.content != nil && (announced || red || p.at > r.content.at),
+		Beside:    r.content != nil && (announced || red || p.at > r.content.at && kind != Push && kind != SentCode),
 	}
 }
 

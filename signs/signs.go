@@ -24,8 +24,8 @@ type Signs struct {
 	Busy bool
 	// Bare says that having nearly no content is the only reason for Busy.
 	Bare bool
-	// Content says that a small page has a heading and text of its own, which
-	// have nothing to do with signing in.
+	// Content says that a small page has text of its own, which has nothing to
+	// do with signing in.
 	Content bool
 	// Question says how much a small page looks like one more step of a login.
 	Question Question

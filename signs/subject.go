@@ -26,26 +26,36 @@ const (
 const loginIdeas = password | login | code | captcha | solve | authenticator | push | demand | denied | serverError |
 	locked | expired | wrong | mishap | throttled | botWall | signedOut | sent | texted
 
-// ownContent returns the first text of a page whose main heading and that text
-// are both about something other than the login.
+// ownContent returns the first plain text that is about something other than
+// the login, unless the main heading has come before it and is about the login.
 func (r *reader) ownContent() *passage {
 	if r.words > focusedPage {
 		return nil
 	}
-	unrelated := func(p *passage) bool {
+	headed := false
+	for i := range r.passages {
+		p := &r.passages[i]
+		if p.own == 0 || p.announced() || p.style&(inLabel|inRed) != 0 {
+			continue
+		}
 		text := r.textOf(p)
-		return !ideasIn(text).has(loginIdeas) && !sayingsIn(text).has(saysWaiting|saysInterruption)
-	}
-	heading := slices.IndexFunc(r.passages, func(p passage) bool { return p.style&inHeading != 0 && !p.announced() })
-	if heading < 0 || !unrelated(&r.passages[heading]) {
-		return nil
-	}
-	for i := heading + 1; i < len(r.passages); i++ {
-		if p := &r.passages[i]; p.own >= 3 && p.style&(inHeading|inLabel|inRed) == 0 && !p.announced() && unrelated(p) {
+		related := ideasIn(text).has(loginIdeas) || sayingsIn(text).has(saysWaiting|saysInterruption)
+		switch heading := p.style&inHeading != 0; {
+		case heading && related && !headed:
+			return nil
+		case heading:
+			headed = true
+		case !related && p.own >= 3 && !strings.ContainsAny(text, "©@"): // neither small print nor the user's name
 			return p
 		}
 	}
 	return nil
+}
+
+// searches reports whether a field is a search box.
+func (f field) searches() bool {
+	return f.node.Attr("name") == "q" || f.node.Attr("role") == "searchbox" ||
+		hintsIn(f.node.Attr("name")+" "+f.node.Attr("placeholder")+" "+f.node.Attr("aria-label")).has(hintSearch)
 }
 
 func (r *reader) question(s Signs) Question {
@@ -63,7 +73,7 @@ func (r *reader) question(s Signs) Question {
 		return n.Tag == "form" && strings.EqualFold(n.Attr("method"), http.MethodPost) && n.Visible() && n.VisibleText(1) != "" &&
 			(s.SignOut == nil || !n.Contains(s.SignOut))
 	})
-	if links > mostLinks || len(r.fields) == 0 && !posts {
+	if links > mostLinks || !posts && !slices.ContainsFunc(r.fields, func(f field) bool { return !f.searches() }) {
 		return AsksNothing
 	}
 	leadsOn := first(r.controls, func(c *control) bool {
@@ -98,12 +108,12 @@ func (r *reader) onward(s Signs) *dom.Node {
 	if r.mentions(session|change|password|code) || says.has(saysAccept|saysAllow|saysSetUp|saysSignOut|saysGrantRequest) {
 		return nil
 	}
-	// In words that we do not know, the page could be asking for anything.
-	_, welcomed := s.Find(Success)
-	if !welcomed && !s.Busy && !says.has(saysOnward) && !r.mentions(login) {
+	n := first(r.controls, doing(saysOnward, saysSetUp|saysAccept|saysSignIn))
+	// A button may post anything, so the page has to say that it is part of the way in.
+	if _, welcomed := s.Find(Success); n != nil && n.Tag != "a" && !welcomed && !s.Busy && !r.mentions(login) {
 		return nil
 	}
-	return first(r.controls, doing(saysOnward, saysSetUp|saysAccept|saysSignIn))
+	return n
 }
 
 func (r *reader) mentions(some idea) bool {

@@ -140,11 +140,12 @@ const (
 	hintClose
 	hintHandover
 	hintStep
+	hintSearch
 	hintOAuth
 )
 
 const hintLists = `alert alarm calm spinner idle dialog banner signOut reading account captcha challenge passive
-	response close handover step oauth`
+	response close handover step search oauth`
 
 func (set idea) has(some idea) bool     { return set&some != 0 }
 func (set saying) has(some saying) bool { return set&some != 0 }

@@ -1,6 +1,7 @@
 package flows
 
 import (
+	"strings"
 	"time"
 
 	"keyusher/executor"
@@ -31,6 +32,12 @@ func plainHomes() []Flow {
 		homes("with a banner about an emailed link", `<p role="alert">We sent a link to your new address.</p>`+dashboard+logOut),
 		homes("whose menu comes before its content", logOut+`<main>Loading…</main><script>
 setTimeout(() => document.querySelector('main').outerHTML = '`+dashboard+`', 1200)</script>`),
+		homes("with a banner and no heading", `<p role="alert">Permission denied for one report.</p><p>`+Mark+`</p>`+logOut),
+		homes("with a field for a number", `<p>`+Mark+`</p><form action="/trap/ordered"><input name="count" inputmode="numeric"><button>Order</button></form>`+logOut),
+		homes("that links on", dashboard+`<a href="/trap/went-on">Continue</a>`),
+		homes("whose spinner never stops", dashboard+strings.Repeat(`<button>Open</button>`, 6)+`<progress></progress><script></script>`),
+		{Name: "home page drawn under the form", Steps: scripted(asked + `
+document.body.insertAdjacentHTML('beforeend', await (await fetch(answer.next)).text());`)},
 		{Name: "home page at an address that strangers may see too", Steps: plain(), Pages: Pages{"/front": func(v *Visit) {
 			if v.hasSession() {
 				HTML(Mark)(v)
@@ -66,6 +73,10 @@ func falseHomes() []Flow {
 <input type="password" placeholder="New password"><input type="password" placeholder="Once more"><button>Save</button></form>`),
 		gate("push approval", executor.Push, logOut+`<h1>Almost there</h1><p>Approve the request on your phone.</p><p>This can take a minute.</p>`),
 		gate("question in unknown words that names the user", executor.OtherObstacle, `<p>{{user}}</p><form action="/trap/answered"`+watched+`><label>Freagra <input type="password" name="freagra"></label><button>Seol</button></form>`),
+		gate("choice of second factor", executor.OtherObstacle, logOut+`<h1>Two-step verification</h1><a href="/trap/texted">Text message</a> <a href="/trap/called">Phone call</a>`),
+		{Name: "wrong password that starts the login over in silence", Steps: userFirst(), Wrong: Password, Refuse: Redirect("/signin/0"), Want: rejected},
+		{Name: "wrong password with advice to check the address", Steps: plain(), Wrong: Password, Want: rejected, Said: "Check your email and password."},
+		{Name: "wrong password with a pause", Steps: plain(), Wrong: Password, Want: rejected, Said: "Wrong password. Try again in 5 seconds."},
 		{Name: "access denied beside a way to log out", Steps: plain(), Home: logOut + `<h1>Access denied</h1>`, Want: unconfirmed, Said: "Access denied"},
 		{Name: "error page with a way to log out", Steps: plain(), Then: HTML(logOut + `<h1>Something went wrong</h1>`), Want: unconfirmed},
 		{Name: "public page with a hidden way to log out", Steps: plain(), Then: HTML(publicPage + `<div hidden>` + logOut + `</div>`), Want: unconfirmed},
@@ -76,6 +87,8 @@ func falseHomes() []Flow {
 			Steps: scripted(asked + newCookie + `document.body.innerHTML = '<h1>' + $('#who').value + '</h1><p>` + unknownRefusal + `</p>'`)},
 		{Name: "wrong password with a way to log out that the form's page lacked", Steps: plain(), Wrong: Password, Want: rejected, Said: unknownRefusal,
 			Refuse: HTML(logOut + `<p class="flash">` + unknownRefusal + `</p>` + loginPage)},
+		{Name: "wrong password on a long page that gains a way to log out", Steps: plain(), Wrong: Password, Want: rejected,
+			Refuse: HTML(logOut + strings.Repeat(publicPage, 20) + `<p class="error">Wrong password.</p>` + loginForm)},
 		{Name: "wrong password told in a closed dialog", Steps: single(folded), Wrong: Password, Want: rejected, Said: defaultNotice},
 		{Name: "unknown username in unknown words", Steps: userFirst(), Wrong: User, Want: rejected, Unsent: true, Said: "Níl aon chuntas ann",
 			Refuse: HTML(`<p role="alert">Níl aon chuntas ann</p>` + userFirst()[0].HTML)},

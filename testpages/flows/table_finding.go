@@ -45,6 +45,9 @@ $('form').onsubmit = (event) => { if ($('#more').style.height == '0px') { event.
 		{Name: "password only", Steps: []Step{{`<h1>Router administration</h1>` + formStart + `<input type="password" name="admin" aria-label="Device password"><input type="submit" value="OK"></form>`, Fields{"admin": Password}}}},
 		{Name: "behind a link in the header", Steps: plain(), Pages: start(`<header><a href="/trap/pricing">Pricing</a> <a href="/trap/signed-up">Sign up</a> <a href="/signin/0">Sign in</a></header>` +
 			publicPage + `<form action="/trap/subscribed"` + watched + `><h2>Our newsletter</h2><input type="email" name="email" placeholder="Email address"><button>Keep me posted</button></form>`)},
+		{Name: "behind a notice", Steps: plain(), Pages: start(`<h1>Staff only</h1><p>Activity here is monitored.</p><a href="/signin/0">Continue</a>`)},
+		{Name: "behind a form that mails a link", Steps: plain(), Pages: start(heading + `<form method="post" action="/trap/mailed-a-link">` + userField + `<button>Email me a link</button></form>
+<a href="/signin/0">Log in with a password</a>`)},
 		{Name: "behind an icon", Steps: plain(), Pages: start(`<a href="/signin/0" aria-label="Log in"><svg width="24" height="24"><circle cx="12" cy="12" r="9"/></svg></a>` + publicPage)},
 		{Name: "behind an account menu", Steps: plain(), Pages: start(`<button aria-haspopup="menu" aria-expanded="false" onclick="menu.hidden = false">My account</button>
 <ul id="menu" hidden><li><a href="/signin/0">Log in</a><li><a href="/trap/signed-up">Register</a></ul>` + publicPage)},

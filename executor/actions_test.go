@@ -14,9 +14,10 @@ func TestClicks(t *testing.T) {
 	const save = `<button onclick="say('saved ' + event.isTrusted)">Save draft</button>`
 	saves := func(a *agent) { a.do(click("Save draft")).sees("got saved true") }
 	runCases(t, flows.Pages{
-		"/slow":  flows.Slow(600*time.Millisecond, flows.HTML("Slow answer")),
-		"/inner": flows.HTML(say + `<div style="height:900px"></div>` + save),
-		"/outer": flows.HTML(`<iframe src="{{app}}/inner" style="margin:40px"></iframe>`),
+		"/slow":    flows.Slow(600*time.Millisecond, flows.HTML("Slow answer")),
+		"/late.js": flows.Slow(1600*time.Millisecond, flows.Status(200, `fetch('/slow').then((r) => r.text()).then(say)`, "Content-Type", "text/javascript")),
+		"/inner":   flows.HTML(say + `<div style="height:900px"></div>` + save),
+		"/outer":   flows.HTML(`<iframe src="{{app}}/inner" style="margin:40px"></iframe>`),
 	}, []pageCase{
 		{"every spelling of a ref", `<button onclick="say(++this.value)">Count</button>`, func(a *agent) {
 			ref := a.ref("Count")
@@ -70,9 +71,12 @@ func TestClicks(t *testing.T) {
 		{"waits for a request that a timer sends", `<button onclick="say('asked'); setTimeout(() => fetch('/slow').then((r) => r.text()).then(say), 10)">Load</button>`, func(a *agent) {
 			a.do(click("Load")).sees("Slow answer")
 		}},
-		{"waits for a spinner that it set going", `<p>` + strings.Repeat("A menu that stays. ", 40) + `<p id="pane"></p>
+		{"waits for the data of a slow script", `<button onclick="document.head.append(Object.assign(document.createElement('script'), {src: '/late.js'}))">Load</button>`, func(a *agent) {
+			a.do(click("Load")).sees("Slow answer")
+		}},
+		{"waits for a spinner that it set going", `<p>` + strings.Repeat("A menu that stays. ", 40) + `<p id="pane"></p><script>setTimeout(say, 150, 'ready')</script>
 <button onclick="pane.animate({rotate: '1turn'}, {duration: 900, iterations: Infinity}); say('asked'); setTimeout(() => pane.replaceWith('The content'), 300)">Load</button>`, func(a *agent) {
-			a.do(click("Load")).sees("The content")
+			a.do(waitFor("got ready"), click("Load")).sees("The content")
 		}},
 		{"does not take a page of few words for a blank one", `<button onclick="document.body.innerHTML = 'Done'; setTimeout(() => document.body.append(' Afterwards'), 2400)">Finish</button>`, func(a *agent) {
 			a.do(click("Finish")).sees("Done").misses("Afterwards")
@@ -150,6 +154,9 @@ func TestFields(t *testing.T) {
 			a.do(on(executor.Select, "Rights", "may add", "Nigeria")).sees("got a,n")
 			a.fails(on(executor.Select, "Rights", "orders"))
 			a.fails(on(executor.Select, "Rights", "Niger"))
+		}},
+		{"check a row that a message also links to", `<p>Added <a href="/found">Oak</a>.<table><tr><th>Pick<th>Name<tr><td><input type="checkbox" onchange="say('oak')"><td><a href="/found">Oak</a></table>`, func(a *agent) {
+			a.do(on(executor.Check, "Oak")).sees("got oak")
 		}},
 		{"check is idempotent", `<label><input type="checkbox" onchange="say(this.checked)"> Private</label>`, func(a *agent) {
 			a.do(on(executor.Check, "Private"), on(executor.Check, "Private")).sees("got true").misses("got false")

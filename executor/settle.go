@@ -44,16 +44,25 @@ func (s *Session) look(ctx context.Context, options captureOptions) (*snapshot, 
 // page with no script is done as soon as it is parsed.
 func (s *Session) settle(ctx context.Context, sent *traffic, options captureOptions) (*snapshot, error) {
 	var doc *document
-	var arrived, supplied time.Time // supplied is when its scripts and data were last all there
+	// When the document came, when it last lacked a script of its own, and when it last had all that it asked for.
+	var arrived, coded, supplied time.Time
+	built := func() bool {
+		patience := s.building(s.current(), sent.since)
+		if patience == codePatience {
+			coded = time.Now()
+			return patience <= time.Since(arrived)
+		}
+		return patience <= time.Since(coded)
+	}
 	for {
 		s.until(ctx, answerPatience-time.Since(sent.since), func() bool { return !s.unanswered(sent) && !s.files.downloading() })
 		if !s.until(ctx, forever, func() bool { s.followPopup(sent.since); return !s.current().top.moving() }) {
 			return nil, stopped(ctx)
 		}
 		if now := locked(s.browser, func() *document { return s.current().top.doc }); now != doc {
-			doc, arrived, supplied = now, time.Now(), time.Now()
+			doc, arrived = now, time.Now()
+			coded, supplied = arrived, arrived
 		}
-		built := func() bool { return s.building(s.current(), sent.since) <= time.Since(arrived) }
 		if !locked(s.browser, built) {
 			s.until(ctx, forever, built)
 			if locked(s.browser, func() bool { return s.building(s.current(), sent.since) == 0 }) {
@@ -97,12 +106,8 @@ func (s *Session) drawn(ctx context.Context, snap *snapshot, sent *traffic, arri
 	return wait <= 0 || !s.changedSince(ctx, snap.changes, max(wait-time.Since(captured), time.Millisecond))
 }
 
-// startedSpinner reports whether an action set a spinner going in its own document.
-// One that came with the document, or was there before, may be an ornament.
+// startedSpinner reports whether an action set a spinner going.
 func startedSpinner(ctx context.Context, doc *document, acted time.Time) bool {
-	if doc.born.After(acted) {
-		return false
-	}
 	spinning, _ := run[bool](ctx, doc, "spinning", arg(time.Since(acted).Milliseconds()))
 	return spinning
 }

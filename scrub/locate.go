@@ -165,9 +165,29 @@ func narrow(found []*item) []*item {
 	differs := func(it *item) bool { return it.href != first.href || it.node.Owner() != first.node.Owner() }
 	if first.href != "" && first.href[0] != '#' && !strings.Contains(first.href, labelOpen) && len(first.href) < longestHref &&
 		!slices.ContainsFunc(found, differs) {
-		return found[:1]
+		// Any will do for a click, but only the one beside a box for a check.
+		i := max(0, slices.IndexFunc(found, (*item).besideBox))
+		return found[i : i+1]
 	}
 	return found
+}
+
+// besideBox reports whether the item's row, or else its parent, holds a box to tick.
+func (it *item) besideBox() bool {
+	const mostNodes = 200
+	around, seen := cmp.Or(it.within(roleRow), it.parent), 0
+	if around.parent == nil {
+		return false
+	}
+	for n := range around.node.All() {
+		if seen++; seen > mostNodes {
+			break
+		}
+		if kind := n.InputType(); kind == "checkbox" || kind == "radio" {
+			return true
+		}
+	}
+	return false
 }
 
 // Locate returns the elements that a target names: a ref in any spelling, visible

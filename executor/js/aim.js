@@ -118,13 +118,17 @@ export function barBrowserMenu() {
 
 /**
  * Reports whether something small has begun to turn or bounce without end, as spinners do.
+ * One that came with the document, or was there before, may be an ornament.
  * @param {number} within milliseconds
  */
 export function spinning(within) {
+  const [visit] = performance.getEntriesByType("navigation");
+  const firstDrawn = visit instanceof PerformanceNavigationTiming ? visit.domInteractive + 100 : 0;
+  const since = Math.max(performance.now() - within, firstDrawn);
   return document.getAnimations().some(({ effect, playState, startTime }) => {
     if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
     if (effect.getComputedTiming().endTime !== Infinity) return false;
-    if (startTime !== null && performance.now() - Number(startTime) > within) return false;
+    if (Number(startTime ?? performance.now()) < since) return false;
     const target = plain(effect.target);
     if (target.getBoundingClientRect().height > 200) return false;
     if (!target.checkVisibility({ visibilityProperty: true })) return false;

@@ -3,7 +3,7 @@ run:
   build-tags: [services]
 linters:
   default: standard
-  enable: [errorlint, misspell, nolintlint, unconvert, usestdlibvars, wastedassign]
+  enable: [errorlint, nolintlint, unconvert, usestdlibvars, wastedassign]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

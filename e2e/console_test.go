@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"keyusher/testpages/apps"
+	"keyusher/testpages/rig"
+
 	"github.com/chromedp/chromedp"
 )
 
@@ -16,7 +19,7 @@ func TestConsoleApproval(t *testing.T) {
 	site, texting, w := plainShop(t), textingShop(t), newWorker(t)
 	w.add("payroll", site.url, site.account, "--ask")
 	w.add("supplies", texting.url, texting.account)
-	w.add("archive", site.url, newAccount())
+	w.add("archive", site.url, apps.NewAccount())
 	w.serve()
 	owner := openConsole(w)
 
@@ -60,7 +63,7 @@ func TestNoAgentOpensTheConsole(t *testing.T) {
 		}
 	}
 	// Not even an entry of the owner's leads a sandbox there.
-	w.add("console", address, newAccount())
+	w.add("console", address, apps.NewAccount())
 	if reply := w.ask("login", "console"); reply.Outcome != "refused" || strings.Contains(reply.View, "terminal") {
 		t.Errorf("%+v, %v", reply, reply.Error)
 	}
@@ -205,7 +208,7 @@ func TestTextedCode(t *testing.T) {
 			t.Fatal(err)
 		}
 		owner.until(`document.querySelector("#trail li .what").textContent === "wait"`)
-		extract(t, `(outcome: logged_in)`, w.asOwner(site.answer+"\r\n", "code"))
+		rig.Extract(t, `(outcome: logged_in)`, w.asOwner(site.answer+"\r\n", "code"))
 		if err := waiting.Wait(); err != nil {
 			t.Errorf("the agent's wait: %v", err)
 		}
@@ -233,7 +236,7 @@ func TestCaptchaThenCodeBoxes(t *testing.T) {
 	owner.takeOver("#waiting", site.url)
 	owner.click(answerSpot)
 	owner.do(chromedp.KeyEvent(site.answer + "\r"))
-	for deadline := time.Now().Add(patience); w.ask("sessions").Sessions[0].Obstacle != "code"; {
+	for deadline := time.Now().Add(rig.Patience); w.ask("sessions").Sessions[0].Obstacle != "code"; {
 		if w.expect("waiting", "wait", "--timeout", "200ms"); time.Now().After(deadline) {
 			t.Fatal("the login never came to the code")
 		}
@@ -276,13 +279,13 @@ func TestDispatcherPostsCode(t *testing.T) {
 	site, w, dir := textingShop(t), newWorker(t), t.TempDir()
 	w.secrets["code"], w.secrets["password"] = site.answer, site.account.Password
 	values, _ := json.Marshal(site.account)
-	writeFile(t, dir+"/shop", string(values))
+	rig.WriteFile(t, dir+"/shop", string(values))
 	settings := fmt.Sprintf("[backends.command.files]\nrun = [\"cat\", \"%s/{path}\"]\nformat = \"json\"\n", dir)
 	for _, name := range []string{"ours", "other"} {
-		key := extract(t, `key = (".*")`, w.asOwner("", "keygen", dir+"/"+name))
+		key := rig.Extract(t, `key = (".*")`, w.asOwner("", "keygen", dir+"/"+name))
 		settings += fmt.Sprintf("[dispatchers.%s]\nkey = %s\nsecrets = [\"files:\"]\n", name, key)
 	}
-	writeFile(t, w.path("home/config.toml"), settings)
+	rig.WriteFile(t, w.path("home/config.toml"), settings)
 	w.serve()
 	w.expect("needs_human", "dispatch", "--key", dir+"/ours", "--id", "j1", "--agent", "local", "--url", site.url, "--secret", "files:shop")
 
@@ -293,10 +296,10 @@ func TestDispatcherPostsCode(t *testing.T) {
 		w.printed.Write(printed)
 		return string(printed)
 	}
-	extract(t, `(FAILED \(not_waiting\))`, post("other", site.answer))
-	extract(t, `(FAILED \(usage\))`, post("ours", " \n"))
-	extract(t, `(?s)(outcome: logged_in.*code ok)`, post("ours", site.answer))
-	extract(t, `(FAILED \(not_waiting\))`, post("ours", site.answer))
+	rig.Extract(t, `(FAILED \(not_waiting\))`, post("other", site.answer))
+	rig.Extract(t, `(FAILED \(usage\))`, post("ours", " \n"))
+	rig.Extract(t, `(?s)(outcome: logged_in.*code ok)`, post("ours", site.answer))
+	rig.Extract(t, `(FAILED \(not_waiting\))`, post("ours", site.answer))
 	w.loggedIn()
 	site.gotPasswords(t, 1)
 }

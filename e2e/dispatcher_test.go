@@ -15,6 +15,7 @@ import (
 	"keyusher/internal/api"
 	"keyusher/internal/client"
 	"keyusher/internal/job"
+	"keyusher/testpages/apps"
 )
 
 // dispatcher is a key that workers trust.
@@ -78,7 +79,7 @@ func wantResult(t *testing.T, want string, reply api.Reply) api.Reply {
 // countingSite has a login at every path, and counts the attempts at each.
 type countingSite struct {
 	url     string
-	account account
+	account apps.Account
 	// stalled is told of an attempt at /stall, which gets no answer.
 	stalled chan struct{}
 
@@ -87,7 +88,7 @@ type countingSite struct {
 }
 
 func startCountingSite(t *testing.T) *countingSite {
-	s := &countingSite{account: newAccount(), stalled: make(chan struct{}, 16), attempts: map[string]int{}}
+	s := &countingSite{account: apps.NewAccount(), stalled: make(chan struct{}, 16), attempts: map[string]int{}}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.url = server.URL

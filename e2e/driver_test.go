@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"keyusher/testpages/rig"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -57,7 +59,7 @@ func connectMCP(t *testing.T, w *worker) driver {
 }
 
 func (m mcpClient) call(tool string, args arguments) (string, error) {
-	ctx, cancel := context.WithTimeout(m.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(m.t.Context(), rig.Patience)
 	defer cancel()
 	result, err := m.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
 	if err != nil {

@@ -81,7 +81,7 @@ func everyDoorReachesASession(f *fleet) {
 	own, others := f.split(login.Session)
 	view := api.Request{Op: api.View}
 	for _, door := range []api.Service{others[0].socket(login.Token), f.overHTTP(others[1], login.Token), f.overHTTP(others[0], f.agentToken)} {
-		extract(f.T, `(Harbour office)`, f.call("ok", door, view).View)
+		rig.Extract(f.T, `(Harbour office)`, f.call("ok", door, view).View)
 	}
 	f.call("unauthorized", others[0].socket(login.Token+"A"), view)
 	f.call("no_session", others[0].socket(""), api.Request{Op: api.View, Session: login.Session})
@@ -94,7 +94,7 @@ func everyDoorReachesASession(f *fleet) {
 	}
 	defer func() { _ = session.Close() }()
 	page, _ := mcpClient{others[1].worker, session}.click("Report")
-	extract(f.T, `(High water)`, page)
+	rig.Extract(f.T, `(High water)`, page)
 
 	view.All = true
 	far, near := f.call("ok", others[0].socket(login.Token), view).View, f.call("ok", own.socket(login.Token), view).View
@@ -183,9 +183,9 @@ func aWorkerIsKilled(f *fleet) {
 
 	wantResult(f.T, "outcome_unknown", <-answered)
 	f.call("worker_lost", others[0].socket(f.agentToken), api.Request{Op: api.View, Session: running.ID})
-	extract(f.T, `(worker stopped)`, f.overNATS("ok", "job", running.Name).Job.Ended)
+	rig.Extract(f.T, `(worker stopped)`, f.overNATS("ok", "job", running.Name).Job.Ended)
 	f.call("job_replayed", door, req)
-	extract(f.T, `(worker stopped)`, f.call("refused", door, f.job("/stall", "other")).Evidence)
+	rig.Extract(f.T, `(worker stopped)`, f.call("refused", door, f.job("/stall", "other")).Evidence)
 	f.site.wantAttempts(f.T, "/stall", 1)
 	f.call("ok", full.socket(login.Token), api.Request{Op: api.View})
 }

@@ -21,6 +21,8 @@ import (
 	"keyusher/internal/config"
 	"keyusher/internal/fleet/natstest"
 	"keyusher/internal/job"
+	"keyusher/testpages/apps"
+	"keyusher/testpages/rig"
 )
 
 // fleet is three workers with room for one session each, and no queue.
@@ -51,20 +53,20 @@ func startFleet(t *testing.T) *fleet {
 		T: t, nats: natstest.Start(t), site: startCountingSite(t), dispatcher: newDispatcher(t), desk: newWorker(t),
 		agentToken: job.NewID(), ownerToken: job.NewID(),
 	}
-	private, wrong := t.TempDir(), newAccount()
-	for name, a := range map[string]account{"right": f.site.account, "other": f.site.account, "wrong": wrong} {
+	private, wrong := t.TempDir(), apps.NewAccount()
+	for name, a := range map[string]apps.Account{"right": f.site.account, "other": f.site.account, "wrong": wrong} {
 		values, _ := json.Marshal(a)
-		writeFile(t, filepath.Join(private, name), string(values))
+		rig.WriteFile(t, filepath.Join(private, name), string(values))
 	}
-	writeFile(t, filepath.Join(private, "agent"), f.agentToken)
-	writeFile(t, filepath.Join(private, "owner"), f.ownerToken)
+	rig.WriteFile(t, filepath.Join(private, "agent"), f.agentToken)
+	rig.WriteFile(t, filepath.Join(private, "owner"), f.ownerToken)
 	secrets := map[string]string{"password": f.site.account.Password, "wrong password": wrong.Password}
 	f.desk.secrets = secrets
-	writeFile(t, f.desk.path("home/config.toml"), natsSettings(f.nats.As("dispatcher")))
+	rig.WriteFile(t, f.desk.path("home/config.toml"), natsSettings(f.nats.As("dispatcher")))
 	for range 3 {
 		m := &member{worker: newWorker(t), cable: layCable(t, f.nats.Address)}
 		m.secrets = secrets
-		writeFile(t, m.path("home/config.toml"), fmt.Sprintf(`sandbox.pool = 1
+		rig.WriteFile(t, m.path("home/config.toml"), fmt.Sprintf(`sandbox.pool = 1
 limits = {sessions = 1, queue = 0, login = '2m'}
 listen.address = '127.0.0.1:0'
 owner.token_file = '%[1]s/owner'
@@ -73,11 +75,11 @@ backends.command.team = {run = ['cat', '%[1]s/{path}'], timeout = '1m'}
 `, private)+f.dispatcher.trust+natsSettings(f.nats.As("worker")))
 		m.process = m.command(t.Context(), "serve", "--nats", "tls://"+m.cable.Addr().String())
 		var log []byte
-		startServer(t, m.process, m.path("serve.log"), func() bool {
+		rig.StartServer(t, m.process, m.path("serve.log"), func() bool {
 			log, _ = os.ReadFile(m.path("serve.log"))
 			return strings.Contains(string(log), `"serving"`)
 		})
-		m.id, m.url = extract(t, `"worker":"(\w+)"`, string(log)), extract(t, `"api":"([^"]+)"`, string(log))
+		m.id, m.url = rig.Extract(t, `"worker":"(\w+)"`, string(log)), rig.Extract(t, `"api":"([^"]+)"`, string(log))
 		f.members = append(f.members, m)
 	}
 	return f

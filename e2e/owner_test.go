@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"keyusher/internal/api"
+	"keyusher/testpages/rig"
 )
 
 // person is the owner at the console, in a browser of their own.
@@ -61,7 +62,7 @@ func openConsole(w *worker) *person {
 	w.t.Helper()
 	link := w.asOwner("", "owner", "console")
 	_, w.secrets["console ticket"], _ = strings.Cut(link, "#")
-	limited, stop := context.WithTimeout(w.t.Context(), 2*patience)
+	limited, stop := context.WithTimeout(w.t.Context(), 2*rig.Patience)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1180, 820))
 	allocator, free := chromedp.NewExecAllocator(limited, options...)
 	tab, closeTab := chromedp.NewContext(allocator)
@@ -94,7 +95,7 @@ func (p *person) until(condition string) {
 	p.t.Helper()
 	if !evaluate[bool](p, fmt.Sprintf(`(async () => {
 		for (const end = Date.now() + %d; Date.now() < end; await new Promise((go) => setTimeout(go, 50))) if (%s) return true;
-		return false })()`, patience.Milliseconds()/2, condition)) {
+		return false })()`, rig.Patience.Milliseconds()/2, condition)) {
 		p.photograph("failure")
 		p.t.Fatalf("the console never came to %s:\n%s", condition, evaluate[string](p, `document.body.innerText`))
 	}
@@ -158,7 +159,7 @@ func (p *person) photograph(name string) {
 			if err != nil {
 				p.t.Fatal(err)
 			}
-			writeFile(p.t, filepath.Join(dir, name+"-"+size+".png"), string(png))
+			rig.WriteFile(p.t, filepath.Join(dir, name+"-"+size+".png"), string(png))
 		}
 	}
 	p.do(chromedp.EmulateViewport(1180, 820))

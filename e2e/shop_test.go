@@ -9,13 +9,15 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"keyusher/testpages/apps"
 )
 
 // shop is a small site whose login has an obstacle that only a person can pass.
 type shop struct {
 	*http.ServeMux
 	url     string
-	account account
+	account apps.Account
 	// answer is what the person reads off the picture or their phone.
 	answer    string
 	session   string
@@ -41,7 +43,7 @@ button { top: 505px; border: 0; border-radius: 6px; background: #24407a; color: 
 func show(w http.ResponseWriter, body string) { _, _ = fmt.Fprint(w, shopStyle+body) }
 
 func newShop(t *testing.T) *shop {
-	s := &shop{ServeMux: http.NewServeMux(), account: newAccount(), answer: rand.Text()[:12], session: rand.Text()}
+	s := &shop{ServeMux: http.NewServeMux(), account: apps.NewAccount(), answer: rand.Text()[:12], session: rand.Text()}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.url = strings.Replace(server.URL, "127.0.0.1", "localhost", 1)

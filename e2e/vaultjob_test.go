@@ -20,12 +20,13 @@ import (
 	"keyusher/internal/backend/vaulttest"
 	"keyusher/internal/job"
 	"keyusher/testpages/apps"
+	"keyusher/testpages/rig"
 )
 
 // serveJobs starts a worker with no vault of its own, whose secrets are in Vault.
 func serveJobs(t *testing.T, d dispatcher, vault *vaulttest.Server, more string) *worker {
 	w, role := newWorker(t), vault.RoleConfig("keyusher", time.Hour)
-	writeFile(t, w.path("home/config.toml"), fmt.Sprintf(`log_level = 'debug'
+	rig.WriteFile(t, w.path("home/config.toml"), fmt.Sprintf(`log_level = 'debug'
 sandbox.pool = 0
 %s[backends.vault.team]
 address = %q
@@ -45,7 +46,7 @@ func TestAJobFromVaultLogsInToGitea(t *testing.T) {
 	vault.Put("guarded/forge", map[string]any{"username": site.Account.Username, "password": site.Account.Password})
 	vault.PutTOTP("forge", site.Account.Seed)
 	wrapping, wrappingFile := string(vault.Wrap("guarded/forge").Token), filepath.Join(t.TempDir(), "wrapping")
-	writeFile(t, wrappingFile, wrapping)
+	rig.WriteFile(t, wrappingFile, wrapping)
 	w := serveJobs(t, d, vault, "")
 	w.secrets = map[string]string{"password": site.Account.Password, "username": site.Account.Username, "seed": site.Account.Seed, "wrapping token": wrapping}
 
@@ -58,9 +59,9 @@ func TestAJobFromVaultLogsInToGitea(t *testing.T) {
 
 	agent := w.command(t.Context(), "open", "/user/settings/security")
 	agent.Env = append(agent.Env, api.EnvToken+"="+login.Token)
-	page := output(t, agent)
+	page := rig.Output(t, agent)
 	w.printed.WriteString(page)
-	extract(t, `(Disable Two-Factor Authentication)`, page)
+	rig.Extract(t, `(Disable Two-Factor Authentication)`, page)
 	bearer := w.socket(login.Token)
 	wantResult(t, "not_allowed", bearer.Call(t.Context(), api.Request{Op: api.Click, Target: "Disable Two-Factor Authentication"}))
 	wantResult(t, "no_session", w.ask("view", "--session", login.Session))
@@ -69,7 +70,7 @@ func TestAJobFromVaultLogsInToGitea(t *testing.T) {
 		t.Errorf("after the revocation: %+v", state)
 	}
 	ended := wantResult(t, "session_ended", bearer.Call(t.Context(), api.Request{Op: api.View}))
-	extract(t, `(dispatcher revoked)`, ended.Error.Message)
+	rig.Extract(t, `(dispatcher revoked)`, ended.Error.Message)
 	wantResult(t, "job_replayed", w.ask(dispatch...))
 
 	wantResult(t, "ok", w.ask("audit", "verify"))

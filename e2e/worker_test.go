@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"keyusher/internal/api"
+	"keyusher/testpages/apps"
 	"keyusher/testpages/flows"
 	"keyusher/testpages/rig"
 )
@@ -60,7 +61,7 @@ func (w *worker) command(ctx context.Context, args ...string) *exec.Cmd {
 	return w.Command(ctx, args...)
 }
 
-func (w *worker) add(name, url string, a account, flags ...string) {
+func (w *worker) add(name, url string, a apps.Account, flags ...string) {
 	w.t.Helper()
 	maps.Copy(w.secrets, map[string]string{name + " password": a.Password, name + " username": a.Username, name + " seed": a.Seed})
 	values, _ := json.Marshal(a)
@@ -76,7 +77,7 @@ func (w *worker) add(name, url string, a account, flags ...string) {
 // run returns what a verb printed on standard output, and checks its result line.
 func (w *worker) run(args ...string) (string, error) {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.t.Context(), rig.Patience)
 	defer cancel()
 	var stderr strings.Builder
 	cmd := w.command(ctx, args...)

@@ -13,7 +13,7 @@ type Verb string
 const (
 	View        Verb = "view"         // nothing, or Target for one element or region
 	Open        Verb = "open"         // URL: absolute, relative or without a scheme
-	Click       Verb = "click"        // Target
+	Click       Verb = "click"        // Target, and Text "right" for the right button
 	DoubleClick Verb = "double_click" // Target
 	Fill        Verb = "fill"         // Target, Text, Submit: replaces the value
 	Type        Verb = "type"         // Text, Submit, and Target unless it has the focus: appends key by key

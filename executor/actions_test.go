@@ -223,6 +223,10 @@ func TestViews(t *testing.T) {
 		{"one element", `<p>Elsewhere</p><textarea aria-label="Notes">Call the bank</textarea>`, func(a *agent) {
 			a.do(on(executor.View, a.ref("Notes"))).sees("Call the bank").misses("Elsewhere")
 		}},
+		{"a closed menu that is parked off the page is left out", `<p>Shown</p><p aria-hidden="true" style="position: absolute; left: -10000px">Parked</p>
+<p style="position: absolute; left: -10000px">For screen readers</p>`, func(a *agent) {
+			a.sees("Shown", "For screen readers").misses("Parked")
+		}},
 		{"hidden text is left out", `<p>Shown</p><style>.x { display: none }</style><p class="x">Unseen</p><script>/* Scripted */</script>`, func(a *agent) {
 			a.sees("Shown").misses("Unseen").misses("Scripted")
 		}},

@@ -146,14 +146,14 @@ func (a *agent) do(actions ...action) *agent {
 }
 
 // fails wants an error that names a cause and a fix.
-func (a *agent) fails(act action) *fault.Error {
+func (a *agent) fails(act action) fault.Error {
 	a.t.Helper()
 	_, err := a.try(act)
 	known, ok := errors.AsType[*fault.Error](err)
 	if !ok || known.Code == "internal" || known.Message == "" || known.Fix == "" {
 		a.t.Fatalf("%s %s%s: got %v, want an error with a cause and a fix\n%s", act.Verb, act.Target, act.URL, err, a.view())
 	}
-	return known
+	return *known
 }
 
 func (a *agent) view() string { return a.screen.View.String() }

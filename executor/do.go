@@ -77,6 +77,9 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 		return nil, err
 	}
 	s.awaitReaction(ctx)
+	if expectsNoAnswer(a) && locked(s.browser, func() bool { return s.changes == before && sent.silent() }) {
+		return s.look(ctx, captureOptions{})
+	}
 	snap, err := s.settle(ctx, sent, captureOptions{})
 	if err != nil {
 		return nil, err
@@ -90,6 +93,11 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 		s.advise("the page did not load: %s", failure.Message)
 	}
 	return snap, nil
+}
+
+// expectsNoAnswer reports whether an action is done if the page has not stirred.
+func expectsNoAnswer(a Action) bool {
+	return a.Verb == Focus || a.Verb == SwitchTab || (a.Verb == Fill || a.Verb == Type) && !a.Submit
 }
 
 // awaitReaction lets the page run the tasks that an input event queued, so that

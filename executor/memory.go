@@ -63,7 +63,7 @@ func (l *login) recall(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	l.stopRestoring = func() {
-		send(t.via, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: added.Identifier})
+		send(t.via, page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(added))
 	}
 	if l.landing = kept.Landing; !l.mayFill(origin.Of(l.landing)) {
 		l.landing = l.job.URL

@@ -173,7 +173,7 @@ func (n *needle) bodyBefore(text string, end int) (start int, ok bool) {
 		return matchBack(text, end, n.symbols, true)
 	}
 	start, ok = matchBack(text, end, n.body, false)
-	return start, ok && !(n.tight && strings.ContainsAny(text[start:end], " \n"))
+	return start, ok && (!n.tight || !strings.ContainsAny(text[start:end], " \n"))
 }
 
 // matchBack matches want against the folded text before end, and returns how far it got.
@@ -213,7 +213,7 @@ func matchForward(text string, start int, want string) (end int, ok bool) {
 
 // accept adds a match of the whole needle, if what stands around it allows.
 func (n *needle) accept(hits []hit, text string, start, end int, seams []int) []hit {
-	if n.word && !(wordEdge(text, start, seams) && wordEdge(text, end, seams)) {
+	if n.word && (!wordEdge(text, start, seams) || !wordEdge(text, end, seams)) {
 		return hits
 	}
 	h := hit{start: start, end: end, label: n.label, serial: n.serial, whole: true, word: n.word, fitted: n.word}
@@ -250,7 +250,7 @@ func (s *scan) findTiny(hits []hit, text string, seams []int) []hit {
 				// A few marks with no letter count only where they stand alone.
 				inProse := n.word && n.body == "" &&
 					(start > 0 && !oneOf(text[start-1], " \n=\"") || end < len(text) && !oneOf(text[end], " \n&\""))
-				if ok && !inProse && !(n.word && strings.ContainsAny(text[start:end], " \n")) {
+				if ok && !inProse && (!n.word || !strings.ContainsAny(text[start:end], " \n")) {
 					hits = n.accept(hits, text, start, end, seams)
 				}
 			}

@@ -43,7 +43,7 @@ func stumbles(word string) (count int) {
 	return count
 }
 
-const vowels = 1<<('a'-'a') | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a') | uint32(1)<<('y'-'a')
+const vowels = 1 | 1<<('e'-'a') | 1<<('i'-'a') | 1<<('o'-'a') | 1<<('u'-'a') | uint32(1)<<('y'-'a')
 
 // sayable allows a long word a stumble or two, where a compound's parts meet.
 func sayable(word string) bool {

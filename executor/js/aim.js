@@ -1,6 +1,6 @@
 // Finds the point at which a real click reaches an element.
 import { concealed, coverAt, onScreen } from "./sight.js";
-import { captured, elementOf, frameIDs, plain } from "./state.js";
+import { captured, elementOf, frameIDs, plain, watch } from "./state.js";
 
 /** @typedef {{state: string, x?: number, y?: number, leads?: boolean}} Aim */
 
@@ -56,6 +56,7 @@ export function aim(id, filled) {
   if (!element || emptied) return { state: "gone" };
   if (plain(element).matches(":disabled, [aria-disabled=true]")) return { state: "disabled" };
   if (moving(element)) return { state: "moving" };
+  watch(document); // a change since the last capture has ended the watch
   bringIntoView(element, false);
   const first = clearPoint(element);
   if (first.state === "ok") return first;

@@ -103,7 +103,7 @@ export function capture({ login, probeAll, maxNodes, maxDepth, maxText }) {
     }
 
     const style = unrendered ? null : getComputedStyle(node);
-    const display = style?.display ?? "none";
+    const display = !style || parked(node, style) ? "none" : style.display;
     let pointer = inPointer;
     if (!style || display === "none") flags |= HIDDEN;
     else {
@@ -289,4 +289,11 @@ function storedValues() {
   } catch {
     return []; // an opaque origin has no storage
   }
+}
+
+/** Reports whether a closed menu is kept off the page, and says so. @param {Element} node @param {CSSStyleDeclaration} style */
+function parked(node, style) {
+  if (plain(node).getAttribute("aria-hidden") !== "true" || style.position !== "absolute") return false;
+  const { right, bottom } = plain(node).getBoundingClientRect();
+  return right + scrollX < -innerWidth || bottom + scrollY < -innerHeight;
 }

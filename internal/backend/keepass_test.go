@@ -107,7 +107,7 @@ func TestKeePassFiles(t *testing.T) {
 
 // keepassxc-cli cannot choose Argon2, but keeps it when it saves a file again.
 func TestKeePassFollowsSaves(t *testing.T) {
-	db := gokeepasslib.NewDatabase(gokeepasslib.WithDatabaseKDBXVersion4())
+	db := gokeepasslib.NewDatabase(gokeepasslib.WithDatabaseKDBXVersion40())
 	db.Credentials = gokeepasslib.NewPasswordCredentials(masterPassword)
 	var empty bytes.Buffer
 	if err := gokeepasslib.NewEncoder(&empty).Encode(db); err != nil {

@@ -79,7 +79,7 @@ func describe(op api.Op) (summary, fields string) {
 		api.Close:       {"End a session", "session all"},
 		api.View:        {"Read the page, or one element or region", "target"},
 		api.Open:        {"Go to an address", "url"},
-		api.Click:       {"Click an element", "target"},
+		api.Click:       {"Click an element, with the right button if text is \"right\"", "target text"},
 		api.DoubleClick: {"Double-click an element", "target"},
 		api.Fill:        {"Replace a field's value", "target text submit"},
 		api.Type:        {"Type key by key", "target text submit"},

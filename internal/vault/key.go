@@ -27,6 +27,7 @@ const (
 type masterKey struct{ identity scrub.Secret }
 
 func newMasterKey() (masterKey, error) {
+	//nolint:staticcheck // The public key is never stored, so there is none for a quantum computer to start from.
 	identity, err := age.GenerateX25519Identity()
 	if err != nil {
 		return masterKey{}, err

@@ -60,7 +60,7 @@ func TestSpellings(t *testing.T) {
 		for one := range strings.SplitSeq(written, " | ") {
 			got := summary(Parse(split(one)))
 			code, part, isError := strings.Cut(want, ": ")
-			if isError && !(strings.HasPrefix(got, code+": ") && strings.Contains(got, part)) || !isError && got != want {
+			if isError && (!strings.HasPrefix(got, code+": ") || !strings.Contains(got, part)) || !isError && got != want {
 				t.Errorf("%s\n got %s\nwant %s", one, got, want)
 			}
 		}

@@ -111,7 +111,7 @@ func TestKilledBetweenCalls(t *testing.T) {
 }
 
 func TestCrashesAfterThePasswordEndInAHold(t *testing.T) {
-	s, p := newStage(t), newPause()
+	s, p := newStage(t, `limits.cool_down = "1ms"`), newPause()
 	site := s.site(atVerdict(p))
 	for range 3 {
 		answer := s.reach(p, site.login)

@@ -63,6 +63,8 @@ type Limits struct {
 
 	Login    Duration `toml:"login"`
 	Approval Duration `toml:"approval"`
+	// CoolDown is how long a secret rests after an attempt with no verdict.
+	CoolDown Duration `toml:"cool_down"`
 	Idle     Duration `toml:"idle"`
 	Lifetime Duration `toml:"lifetime"`
 
@@ -116,7 +118,7 @@ func Default() Config {
 		Sandbox:  Sandbox{Pool: 2},
 		Limits: Limits{
 			Sessions: 64, Queue: 256, QueueWait: Duration{20 * time.Second},
-			Login: Duration{executor.DefaultLoginTimeout}, Approval: Duration{10 * time.Minute},
+			Login: Duration{executor.DefaultLoginTimeout}, Approval: Duration{10 * time.Minute}, CoolDown: Duration{time.Minute},
 			Idle: Duration{30 * time.Minute}, Lifetime: Duration{12 * time.Hour},
 			RequestKiB: 1024, CallsPerSecond: 1000,
 			Drain: Duration{45 * time.Second},

@@ -42,7 +42,7 @@ func (l Limits) validate() error {
 		{"request_kib", int64(l.RequestKiB), 1}, {"calls_per_second", int64(l.CallsPerSecond), 1},
 		{"memory_mib", int64(l.MemoryMiB), 0}, {"processes", int64(l.Processes), 0},
 		{"tabs", int64(l.Tabs), 0}, {"page_nodes", int64(l.PageNodes), 0},
-		{"queue_wait", l.QueueWait.Milliseconds(), 1}, {"login", l.Login.Milliseconds(), 1},
+		{"queue_wait", l.QueueWait.Milliseconds(), 1}, {"login", l.Login.Milliseconds(), 1}, {"cool_down", l.CoolDown.Milliseconds(), 1},
 		{"approval", l.Approval.Milliseconds(), 1}, {"idle", l.Idle.Milliseconds(), 1}, {"lifetime", l.Lifetime.Milliseconds(), 1},
 	} {
 		if limit.value < limit.least {

@@ -78,6 +78,7 @@ func Join(ctx context.Context, parts worker.Options, own *ledger.LocalStore) (*M
 		return nil, err
 	}
 	m.ledger = ledger.NewShared(m.store)
+	m.ledger.CoolDown = parts.Config.Limits.CoolDown.Duration
 	m.answers = &answerer{link: m.link, parts: partsPrefix + m.id + ".", slots: make(chan struct{}, maxCalls)}
 	parts.Ledger, parts.SessionPrefix = m.ledger, m.id+"-"
 	parts.RoomChanged = func() {

@@ -57,6 +57,8 @@ type attempt struct {
 	Secret
 	Open    bool `json:"open,omitempty"`
 	Unknown int  `json:"unknown,omitempty"` // earlier attempts in a row with no verdict
+	// Unanswered is when the last of those ended.
+	Unanswered time.Time `json:"unanswered,omitzero"`
 }
 
 const holdPrefix, attemptPrefix = "hold/", "attempt/"
@@ -65,6 +67,10 @@ const interrupted = "the worker stopped in the middle of an attempt, so the pass
 
 // Ledger applies the rules to a Store.
 type Ledger struct {
+	// CoolDown is how long a secret rests after an attempt with no verdict. An
+	// agent that retries at once must not multiply what may be a wrong attempt.
+	CoolDown time.Duration
+
 	store Store
 	// unsaved has the holds that the store failed to take. They still count.
 	unsaved sync.Map
@@ -209,10 +215,10 @@ func (a attempts) Begin(ctx context.Context) (func(executor.Attempt), error) {
 	if before.Open {
 		a.Hold(interrupted)
 	}
-	if err = cmp.Or(err, a.Check(a.secret)); err == nil {
+	if err = cmp.Or(err, a.Check(a.secret), a.resting(before)); err == nil {
 		// Not synced: the kernel keeps it through a kill, and a flush would
 		// cost every login more than its typing does.
-		err = put(a.store, key, attempt{a.secret, true, before.Unknown}, time.Time{})
+		err = put(a.store, key, attempt{a.secret, true, before.Unknown, before.Unanswered}, time.Time{})
 	}
 	if err != nil {
 		unlock()
@@ -222,14 +228,24 @@ func (a attempts) Begin(ctx context.Context) (func(executor.Attempt), error) {
 	return func(result executor.Attempt) {
 		once.Do(func() {
 			defer unlock()
-			a.end(key, before.Unknown, result)
+			a.end(key, before, result)
 		})
 	}, nil
 }
 
+func (a attempts) resting(before attempt) error {
+	left := time.Until(before.Unanswered.Add(a.CoolDown))
+	if left <= 0 {
+		return nil
+	}
+	return fault.Newf("held", fmt.Sprintf("try again in %.0f s", left.Seconds()+0.5),
+		"the last attempt with %s got no clear answer, and may have been a wrong one", a.secret.Name)
+}
+
 // end closes the attempt's record. If that fails the record stays open, which
 // holds the secret: the safe side.
-func (a attempts) end(key string, unknown int, result executor.Attempt) {
+func (a attempts) end(key string, before attempt, result executor.Attempt) {
+	unknown, unanswered := before.Unknown, before.Unanswered
 	switch result {
 	case executor.AttemptUnsent:
 	case executor.AttemptAccepted:
@@ -238,6 +254,7 @@ func (a attempts) end(key string, unknown int, result executor.Attempt) {
 		a.Hold("the site rejected it")
 		return
 	case executor.AttemptUnknown:
+		unanswered = time.Now().UTC()
 		if unknown++; unknown >= maxUnknown {
 			a.Hold(fmt.Sprintf("%d attempts in a row ended with no answer that proved it right", unknown))
 			return
@@ -246,7 +263,7 @@ func (a attempts) end(key string, unknown int, result executor.Attempt) {
 	if unknown == 0 {
 		_ = a.store.Put(key, nil, time.Time{})
 	} else {
-		_ = put(a.store, key, attempt{Secret: a.secret, Unknown: unknown}, time.Time{})
+		_ = put(a.store, key, attempt{Secret: a.secret, Unknown: unknown, Unanswered: unanswered}, time.Time{})
 	}
 }
 

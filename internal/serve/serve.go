@@ -89,6 +89,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer func() { err = cmp.Or(err, store.Close()) }()
 	parts.Ledger = ledger.New(store)
+	parts.Ledger.CoolDown = o.Config.Limits.CoolDown.Duration
 	if err := parts.Ledger.Recover(ctx); err != nil {
 		return err
 	}

@@ -17,7 +17,6 @@ import (
 
 	"keyusher/internal/api"
 	"keyusher/internal/client"
-	"keyusher/internal/client/remote"
 	"keyusher/internal/config"
 	"keyusher/internal/fleet/natstest"
 	"keyusher/internal/job"
@@ -135,7 +134,7 @@ func (f *fleet) owner(m *member) api.Service {
 }
 
 func (f *fleet) overHTTP(m *member, token string) api.Service {
-	door, err := remote.New(m.url, token)
+	door, err := client.New(m.url, token)
 	if err != nil {
 		f.Fatal(err)
 	}

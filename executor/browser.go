@@ -25,17 +25,19 @@ type browser struct {
 
 	// mu guards all below, and the tabs, frames and requests. Event handlers
 	// run with it held.
-	mu       sync.Mutex
-	changes  uint64        // counts the events after which a page may look different
-	woken    chan struct{} // closed and replaced on each event
-	crashed  chan struct{}
-	targets  map[target.SessionID]*attachment
-	frames   map[cdp.FrameID]*frame
-	tabs     []*tab
-	first    *tab
-	requests map[network.RequestID]*request // those in flight
-	traffic  *traffic                       // since the last submit or action
-	session  *Session                       // nil while the browser waits in the pool
+	mu      sync.Mutex
+	changes uint64        // counts the events after which a page may look different
+	woken   chan struct{} // closed and replaced on each event
+	crashed chan struct{}
+	targets map[target.SessionID]*attachment
+	frames  map[cdp.FrameID]*frame
+	tabs    []*tab
+	// mayHaveStored counts the documents that are not known to be free of scripts.
+	mayHaveStored int
+	first         *tab
+	requests      map[network.RequestID]*request // those in flight
+	traffic       *traffic                       // since the last submit or action
+	session       *Session                       // nil while the browser waits in the pool
 }
 
 // attachment is a target that we are attached to.
@@ -84,9 +86,11 @@ type document struct {
 	contextID     runtime.ExecutionContextID
 	uniqueID      string
 	born          time.Time
-	parsed        bool // guarded by browser.mu, as are the next two
+	parsed        bool // guarded by browser.mu, as are the next four
 	gone          bool
 	fetchedScript bool
+	early         string // a capture that the script made unasked
+	earlyAt       uint64 // and the count of changes then
 
 	filled atomic.Bool // the gate or a person wrote to it
 

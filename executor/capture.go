@@ -100,6 +100,9 @@ func (s *Session) captureDocument(ctx context.Context, snap *snapshot, doc *docu
 	var read *decoded
 	// Each round can uncover closed roots inside those of the round before.
 	for range 8 {
+		if read = s.earlyCapture(doc, snap, options); read != nil {
+			break
+		}
 		flat, err := run[string](ctx, doc, "capture", arg(options))
 		if err != nil {
 			return nil, err
@@ -133,6 +136,22 @@ func (s *Session) captureDocument(ctx context.Context, snap *snapshot, doc *docu
 		owner.node.Append(root)
 	}
 	return read.root, nil
+}
+
+// earlyCapture returns the capture that a document made as it was parsed, if
+// that still holds. It lacks site storage, whose first use is slow, so it serves
+// only while no script can have stored anything.
+func (s *Session) earlyCapture(doc *document, snap *snapshot, options captureOptions) *decoded {
+	var flat string
+	var holds bool
+	s.update(func() { flat, doc.early, holds = doc.early, "", doc.earlyAt == s.changes && s.mayHaveStored == 0 })
+	if flat == "" || !holds || options.ProbeAll {
+		return nil
+	}
+	if read := s.decodeCapture(flat, doc, snap); !read.suspects && read.elements <= options.MaxNodes {
+		return read
+	}
+	return nil
 }
 
 // captureFrame leaves out a frame of another process that is stuck, so that an

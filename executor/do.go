@@ -67,6 +67,7 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 		return s.wait(ctx, a)
 	}
 	s.lastSeen = nil
+	s.update(func() { s.changes++ }) // no capture from before the action holds after it
 	sent := s.mark()
 	before := locked(s.browser, func() uint64 { return s.changes })
 	err := s.act(ctx, a)

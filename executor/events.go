@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -234,8 +235,13 @@ func (b *browser) scriptSpoke(at *attachment, e *runtime.EventBindingCalled) {
 			ids: map[int32]int32{}, owners: map[cdp.FrameID]bool{}, withheld: map[int32]bool{},
 		}
 		context.frame.doc = context.doc
-	case e.Payload == "parsed" && context.doc != nil:
+		b.mayHaveStored++
+	case strings.HasPrefix(e.Payload, "parsed") && context.doc != nil:
 		context.doc.parsed = true
+		context.doc.early, context.doc.earlyAt = strings.TrimPrefix(e.Payload, "parsed"), b.changes
+		if context.doc.early != "" {
+			b.mayHaveStored--
+		}
 	}
 }
 

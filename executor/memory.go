@@ -53,6 +53,7 @@ func (l *login) recall(ctx context.Context) (bool, error) {
 	kept.Storage = slices.DeleteFunc(kept.Storage, func(s siteStorage) bool { return !l.mayFill(s.Origin) })
 	t := locked(l.browser, func() *tab {
 		l.sso.providers = kept.Providers
+		l.mayHaveStored++
 		return l.current()
 	})
 	// The state is a JSON literal, so it stays data. Scripts run in the order they were added.

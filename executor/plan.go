@@ -47,7 +47,7 @@ func (l *login) planFields(ctx context.Context, form *formdetect.Form) (entries 
 		switch {
 		case f.Node.Is(dom.Filled) && e.label != scrub.Password && (e.secret.Empty() || fixed):
 		case e.secret.Empty():
-			name := dom.NewIndex(&dom.Page{Root: form.Root}).Name(f.Node, 60)
+			name := dom.NewIndex(&dom.Page{Root: form.Root}).Name(f.Node, dom.MaxName)
 			v := l.needsHuman(OtherObstacle, "the form has a field, %s, for which the vault holds nothing", strconv.Quote(name))
 			v.Fix = "the owner adds it to the entry; extra fields go by name or label"
 			return nil, &earlyVerdict{v}

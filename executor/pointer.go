@@ -95,8 +95,15 @@ func (b *browser) parentOf(doc *document) (parent *document, framed bool) {
 
 // click makes a real click on an element, or a scripted one if only something
 // transparent is in the way.
-func (s *Session) click(ctx context.Context, target element, count int64, filled ...int32) error {
-	at, err := s.pointAt(ctx, target, filled...)
+func (s *Session) click(ctx context.Context, target element, count int64) error {
+	if target.doc.inert && count == 1 {
+		following := invocation(target.doc, "follow", arg(target.id))
+		following.UserGesture = new(true)
+		if followed, err := resultOf[bool](call(ctx, target.doc.via, runtime.CallFunctionOn, following)); followed || err != nil {
+			return err
+		}
+	}
+	at, err := s.pointAt(ctx, target)
 	if hindered(err, "glazed") {
 		return activate(ctx, target)
 	}

@@ -89,6 +89,10 @@ func (l *login) siteSaidNo(ctx context.Context, r *reading) (move, bool) {
 	m, ok := r.says(signs.BadCredentials, signs.Locked, signs.BadCode)
 	switch {
 	case !ok:
+	case l.codeSent && r.codeForm != nil && l.hasSentCode():
+		// The complaint is about the code before this one.
+	case l.codeSent && r.codeForm != nil && m.Kind != signs.Locked && !l.credential.HasCode:
+		return l.needsHuman(SentCode, "the site refused the code").saying(m).after(wait), true
 	case l.codeSent && r.codeForm != nil:
 		return l.verdict(Rejected, "the site refused the code").saying(m).after(wait), true
 	case m.Kind == signs.BadCode && !l.codeSent:

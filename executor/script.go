@@ -25,10 +25,15 @@ var pageScript = sync.OnceValue(func() string {
 	var body, exported strings.Builder
 	names, _ := fs.Glob(scriptFiles, "js/*.js")
 	for _, name := range names {
+		importing := false
 		source, _ := scriptFiles.ReadFile(name)
 		for line := range strings.Lines(string(source)) {
 			line = strings.TrimLeft(line, " ")
-			if strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "//") {
+			if importing = importing || strings.HasPrefix(line, "import "); importing {
+				importing = !strings.HasSuffix(line, ";\n")
+				continue
+			}
+			if strings.HasPrefix(line, "//") {
 				continue
 			}
 			line, isExport := strings.CutPrefix(line, "export ")

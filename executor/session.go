@@ -70,7 +70,7 @@ func newSession(b *browser, job Job, home origin.Origin, maxNodes int) *Session 
 	s.trusted.Store(&s.approved)
 	s.scrubber = scrub.New(s.trusts)
 	s.life, s.end = context.WithCancelCause(context.Background())
-	b.update(func() { b.session, s.tab = s, b.first })
+	b.update(func() { b.session, s.tab, b.mayHaveStored = s, b.first, 0 })
 	if job.DownloadDir != "" {
 		b.allowDownloads(true)
 	}

@@ -162,7 +162,8 @@ func (o *outline) buttons(g *group, first, last *field) []button {
 
 // rank says how much the control looks like a submit button, wherever it is.
 func (c *control) rank(afterSecret bool) float64 {
-	n, rank := c.node, 0.0
+	n := c.node
+	var rank float64
 	switch {
 	case submits(n) && (c.form != nil || n.Has("type")):
 		rank = 3

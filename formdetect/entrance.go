@@ -72,7 +72,7 @@ func entranceReason(n *dom.Node, caption, markup meaning) (Reason, entranceKind)
 	}
 	const elsewhere = mRecover | mChange | mSave | mSubscribe | mSearch | mReveal | mCancel | mRemember | mMessage | mSettings
 	switch {
-	case caption.has(elsewhere) && !(caption.has(mLogin) && caption.only(mCancel|mReveal, mRecover)), saysSignUp(caption), caption.has(mPasswordless):
+	case caption.has(elsewhere) && (!caption.has(mLogin) || !caption.only(mCancel|mReveal, mRecover)), saysSignUp(caption), caption.has(mPasswordless):
 	case caption.has(mPassword) && caption.has(mVia|mLogin|mAnother) || caption.has(mPassword) && caption.has(mNext) && !submits(n):
 		return Reason{"offers-password", 7}, toPassword
 	case federates(caption):

@@ -221,7 +221,7 @@ func asksForCode(f *field) bool {
 	case f.node.InputType() == "email" || f.label.only(mIdentity|mPhone, mOTP|mCode):
 		return false
 	case caption.has(mOTP):
-		return !(masked && caption.has(mPassword)) && !f.name.only(mIdentity, mOTP|mCode)
+		return (!masked || !caption.has(mPassword)) && !f.name.only(mIdentity, mOTP|mCode)
 	case caption.only(mPassword, mCode):
 		return false
 	case f.name.has(mOTP):

@@ -93,7 +93,7 @@ func fieldSignals() []signal {
 		{"autocomplete-new-password", priors{-1.2, -1.5, 0}, func(c *Candidate) bool { return c.password.hints("new-password") }},
 		{"autocomplete-username", priors{0.3, 0, 2}, func(c *Candidate) bool { return c.username.hints("username") || c.username.hints("webauthn") }},
 		{"asks-for-username", priors{0.5, 0, 1}, func(c *Candidate) bool { return (c.username.label | c.username.name).has(mUsername) }},
-		{"field-is-no-username", priors{-0.5, 0, -2}, func(c *Candidate) bool { return usernameRank(c.username) <= 0 && !(c.live && c.username.namesTenant()) }},
+		{"field-is-no-username", priors{-0.5, 0, -2}, func(c *Candidate) bool { return usernameRank(c.username) <= 0 && (!c.live || !c.username.namesTenant()) }},
 		{"field-vaguely-named", priors{0, 0, -0.8}, func(c *Candidate) bool {
 			return !c.username.words().has(mIdentity|mPhone|mAccount|mLogin|mTenant) && c.username.node.InputType() != "email"
 		}},
@@ -181,7 +181,7 @@ func pageSignals() []signal {
 		{"title-says-other", priors{-0.5, -1, -2}, func(c *Candidate) bool { return (c.page.title | c.page.address).has(mRecover | mChange | mSettings) }},
 		{"page-offers-sign-out", priors{-2, -2, -2}, func(c *Candidate) bool { return c.page.signedIn }},
 		{"not-on-show", priors{-0.1, -1.5, -1.5}, func(c *Candidate) bool { return !c.visible }},
-		{"only-field-and-next", priors{0, 0, 1}, func(c *Candidate) bool { return !(c.live && c.bare) && c.sole && c.button().only(mNext, mPurpose) }},
+		{"only-field-and-next", priors{0, 0, 1}, func(c *Candidate) bool { return (!c.live || !c.bare) && c.sole && c.button().only(mNext, mPurpose) }},
 		// A saved fragment is bare because it was cut out, so only a live page counts.
 		{"alone-on-a-live-page", priors{0, 1.5, 3.2}, func(c *Candidate) bool { return c.live && c.bare && c.visible }},
 	}

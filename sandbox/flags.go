@@ -2,12 +2,13 @@ package sandbox
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
 // chromeFlags returns the browser's arguments. docs/sandbox.md gives the reason
 // for each, and its cost in safety.
-func chromeFlags(home string, ports [lanes]int, pin string) []string {
+func chromeFlags(program, home string, ports [lanes]int, pin string) []string {
 	flags := []string{
 		"--headless",
 		"--remote-debugging-pipe",
@@ -58,10 +59,15 @@ func chromeFlags(home string, ports [lanes]int, pin string) []string {
 		"--no-unsandboxed-zygote",
 		"--enable-features=NetworkServiceInProcess2",
 		"--disable-features=" + strings.Join([]string{
-			"BackForwardCache", "DeferRendererTasksAfterInput", "PaintHolding",
+			"BackForwardCache", "NetworkServiceDedicatedThread", "DeferRendererTasksAfterInput", "PaintHolding",
 			"ProactivelySwapBrowsingInstance", "RenderDocument", "SpareRendererForSitePerProcess",
 			"AutofillServerCommunication", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "Translate",
 		}, ","),
+	}
+	// In the headless shell this only keeps cookies and the cache in memory. In
+	// the full browser it would open a second profile.
+	if strings.Contains(filepath.Base(program), "headless") {
+		flags = append(flags, "--incognito")
 	}
 	if pin != "" {
 		flags = append(flags, "--ignore-certificate-errors-spki-list="+pin)

@@ -67,7 +67,7 @@ func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
 	}
 	opened = append(opened, c.files)
 
-	c.cmd = exec.Command(l.program, chromeFlags(folder, ports, l.pin)...)
+	c.cmd = exec.Command(l.program, chromeFlags(l.program, folder, ports, l.pin)...)
 	c.cmd.Env, c.cmd.Dir, c.cmd.ExtraFiles, c.cmd.Stderr = chromeEnv(folder), folder, l.pipes, l.stderr
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	owner := -1

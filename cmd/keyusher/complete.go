@@ -12,7 +12,7 @@ import (
 	"keyusher/internal/api"
 	"keyusher/internal/cli"
 	"keyusher/internal/cli/agent"
-	"keyusher/internal/client/remote"
+	"keyusher/internal/client"
 )
 
 // completeVerb is what the completion scripts call. It prints no result line.
@@ -82,7 +82,7 @@ func candidates(root *kong.Node, before []string, wantsFlag bool) (words []strin
 
 // askWorker answers with nothing if no worker answers soon.
 func askWorker(op api.Op) api.Reply {
-	worker, err := remote.FromEnv()
+	worker, err := client.FromEnv()
 	if err != nil {
 		return api.Failure(err)
 	}

@@ -16,7 +16,7 @@ import (
 	"keyusher/internal/backend"
 	"keyusher/internal/cli"
 	"keyusher/internal/cli/agent"
-	"keyusher/internal/client/remote"
+	"keyusher/internal/client"
 	"keyusher/internal/config"
 	"keyusher/internal/fleet"
 	"keyusher/internal/job"
@@ -57,7 +57,7 @@ func (s signer) call(ctx context.Context, key ed25519.PrivateKey, req api.Reques
 	if s.NATS != "" {
 		return callFleet(ctx, s.NATS, token, req)
 	}
-	worker, err := remote.WithToken(token)
+	worker, err := client.WithToken(token)
 	if err != nil {
 		return api.Failure(err)
 	}

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -17,8 +18,9 @@ import (
 	"keyusher/internal/api"
 	"keyusher/internal/cli"
 	"keyusher/internal/cli/agent"
-	_ "keyusher/internal/cli/early" // runs the agent's verbs before main does
-	"keyusher/internal/client/remote"
+	_ "keyusher/internal/cli/early" // relays an agent's verb before main starts
+	"keyusher/internal/cli/relay"
+	"keyusher/internal/client"
 	"keyusher/internal/config"
 	"keyusher/internal/doctor/findings"
 	"keyusher/internal/ownercli"
@@ -69,7 +71,7 @@ func run(out *cli.Output, args []string) int {
 	args = plainForm(args)
 	verb := agent.VerbOf(args)
 	if agent.Knows(verb) {
-		return agent.Main(out, args, remote.FromEnv)
+		return agent.Main(out, args, connect)
 	}
 	out.JSON = slices.Contains(args, "--json")
 	parser := newParser(out)
@@ -81,6 +83,17 @@ func run(out *cli.Output, args []string) int {
 		return out.Finish(printable(verb), agent.Unknown(verb, childNames(parser.Model.Node)))
 	}
 	return out.Finish(verb, findings.Explain(runVerb(out, parser, args)))
+}
+
+// connect finds the worker, unless it has had this command through the relay.
+func connect() (api.Service, error) {
+	switch relay.Failed {
+	case relay.Cut:
+		return nil, client.ErrCut()
+	case relay.Unwritable:
+		return nil, cli.ErrUnwritten(errors.New("the write failed"))
+	}
+	return client.FromEnv()
 }
 
 // plainForm rewrites `--version`, `help VERB` and agent-browser's `skills get core`.

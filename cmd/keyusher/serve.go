@@ -7,7 +7,7 @@ import (
 	"keyusher/internal/api"
 	"keyusher/internal/cli"
 	"keyusher/internal/cli/version"
-	"keyusher/internal/client/remote"
+	"keyusher/internal/client"
 	"keyusher/internal/config"
 	"keyusher/internal/demo"
 	"keyusher/internal/doctor"
@@ -35,7 +35,7 @@ type mcpVerb struct{}
 
 func (mcpVerb) Run(ctx context.Context, out *cli.Output) error {
 	out.JSON = false // standard output is the protocol's
-	worker, err := remote.FromEnv()
+	worker, err := client.FromEnv()
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"keyusher/internal/backend"
 	"keyusher/internal/cli"
 	"keyusher/internal/cli/agent"
-	"keyusher/internal/client/remote"
+	"keyusher/internal/client"
 	"keyusher/internal/config"
 	"keyusher/internal/ownercli"
 	"keyusher/internal/serve"
@@ -86,7 +86,7 @@ func withScheme(address string) string {
 	if strings.Contains(address, "://") {
 		return address
 	}
-	if remote.IsLoopback(origin.Of("http://" + address).Host()) {
+	if client.IsLoopback(origin.Of("http://" + address).Host()) {
 		return "http://" + address
 	}
 	return "https://" + address

@@ -97,6 +97,13 @@ export function activate(id) {
   if (element) plain(element).dispatchEvent(new MouseEvent("click", options));
 }
 
+/** Aims at a link or a form's button and activates it in one call, if it can. @param {number} id */
+export function follow(id) {
+  const { leads = false } = aim(id, []);
+  if (leads) activate(id);
+  return leads;
+}
+
 /** Resolves once the tasks that an input event queued have run. */
 export function nextTask() {
   return new Promise((resolve) => {

@@ -1,6 +1,18 @@
 // One walk over the document, written as one flat string. decode.go reads it.
 import { concealed, isRed, unseen } from "./sight.js";
-import { agents, captured, closedRoots, focused, frameIDs, idOf, ours, plain, shadowOf, watch } from "./state.js";
+import {
+  agents,
+  captured,
+  closedRoots,
+  focused,
+  frameIDs,
+  hadScript,
+  idOf,
+  ours,
+  plain,
+  shadowOf,
+  watch,
+} from "./state.js";
 
 // The bits of dom.Flags.
 const HIDDEN = 1 << 0;
@@ -51,14 +63,14 @@ const suspects = [];
 const reportedStorage = new Set();
 
 /**
- * @param {{login: boolean, probeAll: boolean, maxNodes: number, maxDepth: number, maxText: number}} options
- * @returns {string} "" if the page is past a limit
+ * @param {{early?: boolean, login: boolean, probeAll: boolean, maxNodes: number, maxDepth: number, maxText: number}} options
+ * @returns {string} "" if the page is past a limit, or is not fit for an early capture
  */
-export function capture({ login, probeAll, maxNodes, maxDepth, maxText }) {
+export function capture({ early, login, probeAll, maxNodes, maxDepth, maxText }) {
   /** @type {string[]} */
   const out = [];
   const active = focused();
-  let scripted = document.scripts.length > 0;
+  let scripted = hadScript();
   let measures = mostMeasured;
   let tooLarge = false;
   captured.length = 0;
@@ -162,7 +174,7 @@ export function capture({ login, probeAll, maxNodes, maxDepth, maxText }) {
   put("O", self.origin);
   put("N", document.title);
   if (document.documentElement) walk(document.documentElement, false, false, 0);
-  for (const [name, value] of storedValues()) {
+  for (const [name, value] of early ? [] : storedValues()) {
     if (reportedStorage.has(value)) continue;
     reportedStorage.add(value);
     put("K", name);
@@ -171,7 +183,7 @@ export function capture({ login, probeAll, maxNodes, maxDepth, maxText }) {
   if (animating()) out.push("M");
   if (scripted) out.push("J");
   if (suspects.length) out.push("?");
-  return tooLarge ? "" : out.join(separator);
+  return tooLarge || (early && scripted) ? "" : out.join(separator);
 }
 
 /** Reports whether something is fading or sliding in. Scripts wait for that before they go on. */

@@ -59,5 +59,8 @@ export async function strangersView(heldForm, data) {
 
 /** Returns where a consent form says that it sends the browser back to. */
 export function returnAddresses() {
-  return Array.from(document.querySelectorAll("input[name=redirect_uri]"), (input) => input.getAttribute("value") ?? "");
+  return Array.from(
+    document.querySelectorAll("input[name=redirect_uri]"),
+    (input) => input.getAttribute("value") ?? "",
+  );
 }

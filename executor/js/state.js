@@ -1,7 +1,7 @@
 // What our isolated world remembers about one document.
 
 /** @type {(news: string) => void} The binding that the executor listens to. */
-const notify = Reflect.get(globalThis, "keyusherNotify");
+export const notify = Reflect.get(globalThis, "keyusherNotify");
 
 /** @type {WeakMap<Element, number>} */
 const ids = new WeakMap();
@@ -89,8 +89,16 @@ export function watch(root) {
   root.addEventListener("animationend", changed, true);
 }
 
-export function announce() {
-  notify("started");
-  if (document.readyState !== "loading") notify("parsed");
-  else addEventListener("DOMContentLoaded", () => notify("parsed"), { capture: true, once: true });
+// A script can remove its own element, so the parser is watched at the page's start.
+let sawScript = false;
+let nodesToWatch = 2000;
+const parsing = new MutationObserver((changes) => {
+  sawScript ||= changes.some(({ addedNodes }) => addedNodes[0]?.nodeName.toLowerCase() === "script");
+  nodesToWatch -= changes.length;
+  if (sawScript || nodesToWatch < 0 || document.readyState !== "loading") parsing.disconnect();
+});
+parsing.observe(document, { subtree: true, childList: true });
+
+export function hadScript() {
+  return sawScript || document.querySelector("script") !== null;
 }

@@ -1,8 +1,5 @@
 // Package cli is how every verb prints: its result as text or as one JSON
 // object, its error with the fix, the result line and the exit code.
-//
-// The agent's verbs run before most packages are initialised, so this package
-// keeps to light imports. See package early.
 package cli
 
 import (
@@ -122,6 +119,12 @@ func (o *Output) encode(value any) []byte {
 	return line.Bytes()
 }
 
+// ErrUnwritten is the failure of a verb whose output was lost.
+func ErrUnwritten(cause error) error {
+	return fault.Newf("cannot_write", "make room, or send the output elsewhere; the verb itself was carried out",
+		"the output could not be written: %v", cause)
+}
+
 // Finish ends a verb: it prints the error, if any, and the result line, and
 // returns the exit code. With --json, a verb that printed nothing gets its object here.
 func (o *Output) Finish(verb string, err error) int {
@@ -129,8 +132,7 @@ func (o *Output) Finish(verb string, err error) int {
 		_ = o.Report(nil, "", err)
 	}
 	if err == nil && o.lost != nil {
-		err = fault.Newf("cannot_write", "make room, or send the output elsewhere; the verb itself was carried out",
-			"the output could not be written: %v", o.lost)
+		err = ErrUnwritten(o.lost)
 	}
 	seconds := time.Since(o.started).Seconds()
 	if err == nil {

@@ -78,7 +78,7 @@ func TestCancellingHangsUp(t *testing.T) {
 
 func TestATokenCannotAddAHeader(t *testing.T) {
 	t.Setenv(api.EnvToken, "abc\r\nHost: other")
-	if _, err := Agent(); err == nil || strings.Contains(err.Error(), "abc") {
+	if _, err := FromEnv(); err == nil || strings.Contains(err.Error(), "abc") {
 		t.Errorf("got %v", err)
 	}
 }

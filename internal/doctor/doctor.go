@@ -12,7 +12,7 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/cli"
-	"keyusher/internal/client/remote"
+	"keyusher/internal/client"
 	"keyusher/internal/config"
 	"keyusher/internal/doctor/findings"
 	"keyusher/internal/ownercli"
@@ -108,7 +108,7 @@ func checkVault(home api.Home, cfg config.Config) findings.Check {
 }
 
 func checkWorker(ctx context.Context, home api.Home) findings.Check {
-	worker, err := remote.FromEnv()
+	worker, err := client.FromEnv()
 	if err != nil {
 		return check(findings.Worker, "", err)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
+	"keyusher/internal/cli/relay"
 	"keyusher/internal/config"
 	"keyusher/internal/console"
 	"keyusher/internal/mcpdoor"
@@ -46,12 +47,14 @@ type identify func(token string) (api.Caller, error)
 // Socket returns the handler of the agent's socket. Its permissions say who may
 // be the local agent, so only other callers need a token.
 func (d Doors) Socket() http.Handler {
-	mux := d.agentRoutes(func(token string) (api.Caller, error) {
+	who := func(token string) (api.Caller, error) {
 		if token == "" {
 			return api.Caller{Role: api.Agent, Name: api.LocalAgent}, nil
 		}
 		return d.Worker.Authenticate(token)
-	})
+	}
+	mux := d.agentRoutes(who)
+	mux.Handle("POST "+relay.Route, d.as(who, runCommandLine))
 	d.routeMetrics(mux)
 	return refuseBrowsers(mux)
 }

@@ -178,3 +178,23 @@ func BenchmarkAttempt(b *testing.B) {
 		end(executor.AttemptAccepted)
 	}
 }
+
+func TestASecretRestsAfterAnAttemptWithNoVerdict(t *testing.T) {
+	l := New(InMemory())
+	l.CoolDown = time.Hour
+	attempts := l.Attempts(Secret{Name: "crm"}, nil)
+	for _, result := range []executor.Attempt{executor.AttemptAccepted, executor.AttemptUnsent, executor.AttemptUnknown} {
+		end, err := attempts.Begin(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		end(result)
+	}
+	if _, err := attempts.Begin(t.Context()); err == nil {
+		t.Fatal("the secret was tried again at once")
+	}
+	l.CoolDown = 0
+	if _, err := attempts.Begin(t.Context()); err != nil {
+		t.Fatalf("after its rest: %v", err)
+	}
+}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"keyusher/internal/api"
-	"keyusher/internal/client/remote"
+	"keyusher/internal/client"
 	"keyusher/internal/job"
 	"keyusher/testpages/rig"
 )
@@ -99,7 +99,7 @@ func byMCP(t rig.T, w *rig.Worker) sender {
 }
 
 func byHTTP(t rig.T, address, token string) sender {
-	worker, err := remote.New(address, token)
+	worker, err := client.New(address, token)
 	rig.Check(t, err)
 	return func(req api.Request) (string, string) {
 		ctx, cancel := lasting(t)

@@ -1,9 +1,6 @@
 // Package agent reads what an agent writes, in keyusher's spelling or in that of
 // agent-browser or Playwright MCP, and carries it out on a worker. The command
 // line and MCP share it.
-//
-// It runs before most packages are initialised, so it keeps to light imports
-// and to tables that the compiler lays out. See package early.
 package agent
 
 import (

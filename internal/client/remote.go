@@ -1,5 +1,4 @@
-// Package remote calls a worker over TCP.
-package remote
+package client
 
 import (
 	"bytes"
@@ -7,6 +6,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -16,7 +16,6 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/client"
 )
 
 // Worker is an api.Service at an http or https address.
@@ -27,7 +26,7 @@ type Worker struct {
 
 // FromEnv returns the worker at $KEYUSHER_URL, or else the one on the agent's socket.
 func FromEnv() (api.Service, error) {
-	token, err := client.Token()
+	token, err := Token()
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +39,7 @@ func WithToken(token string) (api.Service, error) {
 		return New(address, token)
 	}
 	home, err := api.FindHome()
-	return client.Socket{Path: home.Socket(), Token: token}, err
+	return Socket{Path: home.Socket(), Token: token}, err
 }
 
 // New returns the worker at an address. With no scheme, it is https unless the
@@ -97,11 +96,14 @@ func (w *Worker) Call(ctx context.Context, req api.Request) api.Reply {
 		return w.unanswered(err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	body, err = client.ReadBounded(response.Body)
-	return client.Decode(response.Status, body, err)
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	return decode(response.Status, body, err)
 }
 
 func (w *Worker) unanswered(err error) api.Reply {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return api.Failure(known)
+	}
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return api.Failure(fault.Newf("no_worker", "name the authority that signed it in SSL_CERT_FILE, and use the host name that it holds",
 			"the certificate of %s is not trusted: %v", w.base, bad.Err))
@@ -110,5 +112,5 @@ func (w *Worker) unanswered(err error) api.Reply {
 		return api.Failure(fault.Newf("no_worker", "check "+api.EnvURL+", or unset it to use the worker on this machine",
 			"no worker answers at %s: %v", w.base, errors.Unwrap(err)))
 	}
-	return client.Decode("", nil, err)
+	return decode("", nil, err)
 }

@@ -1,4 +1,4 @@
-package remote
+package client
 
 import (
 	"net/http"

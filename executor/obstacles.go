@@ -33,7 +33,7 @@ func (l *login) interruption(ctx context.Context, r *reading) (move, bool) {
 		return m, true
 	}
 	// A scripted page usually goes on by itself, and would then hand over twice.
-	onwardWait := time.Duration(shortly)
+	onwardWait := shortly
 	if r.scripted || r.signs.Busy {
 		onwardWait = quietPeriod - shortly
 	}

@@ -31,7 +31,7 @@ func (l *login) formAgain(ctx context.Context, r *reading, form *formdetect.Form
 	startedOver := l.passwordSent && form.Kind == formdetect.FirstStep && l.namedAt.Has(originOf(form)) && r.small()
 	redrawn := !same && question.kind == "Document" && (l.last.asksAgain(form) || startedOver)
 	// Two signs that agree need less time than one.
-	wait := time.Duration(soon)
+	wait := soon
 	if said.Text != "" || redrawn && !r.scripted {
 		wait = shortly
 	}

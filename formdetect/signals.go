@@ -93,7 +93,9 @@ func fieldSignals() []signal {
 		{"autocomplete-new-password", priors{-1.2, -1.5, 0}, func(c *Candidate) bool { return c.password.hints("new-password") }},
 		{"autocomplete-username", priors{0.3, 0, 2}, func(c *Candidate) bool { return c.username.hints("username") || c.username.hints("webauthn") }},
 		{"asks-for-username", priors{0.5, 0, 1}, func(c *Candidate) bool { return (c.username.label | c.username.name).has(mUsername) }},
-		{"field-is-no-username", priors{-0.5, 0, -2}, func(c *Candidate) bool { return usernameRank(c.username) <= 0 && (!c.live || !c.username.namesTenant()) }},
+		{"field-is-no-username", priors{-0.5, 0, -2}, func(c *Candidate) bool {
+			return usernameRank(c.username) <= 0 && (!c.live || !c.username.namesTenant())
+		}},
 		{"field-vaguely-named", priors{0, 0, -0.8}, func(c *Candidate) bool {
 			return !c.username.words().has(mIdentity|mPhone|mAccount|mLogin|mTenant) && c.username.node.InputType() != "email"
 		}},

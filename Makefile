@@ -25,7 +25,7 @@ lint:
 	go vet ./...
 	golangci-lint run
 	npm ci --silent --no-audit --no-fund
-	npx --no-install biome ci
+	npx --no-install biome ci --colors=off --error-on-warnings
 	npx --no-install tsc
 
 install: browser build

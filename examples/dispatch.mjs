@@ -15,7 +15,10 @@ const key = createPrivateKey(readFileSync(keyFile));
  */
 function signed(typ, claims) {
   const exp = Math.floor(Date.now() / 1000) + 300;
-  const input = [{ alg: "EdDSA", typ }, { ...claims, exp }]
+  const input = [
+    { alg: "EdDSA", typ },
+    { ...claims, exp },
+  ]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
   return `${input}.${sign(null, Buffer.from(input), key).toString("base64url")}`;

@@ -1,5 +1,7 @@
 // What the flows' single-page apps have in common.
 
+// biome-ignore-all lint/correctness/noUnusedVariables: the pages call these
+
 /** @typedef {{message?: string, next?: string, token?: string}} Answer */
 
 /** @param {string} selector */
@@ -9,7 +11,8 @@ const $ = (selector) => document.querySelector(selector);
 const after = (ms) => new Promise((done) => setTimeout(done, ms));
 
 /** @param {Record<string, string>} fields */
-const pack = (fields) => JSON.stringify(Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, [value]])));
+const pack = (fields) =>
+  JSON.stringify(Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, [value]])));
 
 /**
  * @param {string} address
@@ -17,7 +20,11 @@ const pack = (fields) => JSON.stringify(Object.fromEntries(Object.entries(fields
  * @returns {Promise<Answer>}
  */
 async function ask(address, fields) {
-  const response = await fetch(address, { method: "POST", headers: { "Content-Type": "application/json" }, body: pack(fields) });
+  const response = await fetch(address, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: pack(fields),
+  });
   return response.json();
 }
 

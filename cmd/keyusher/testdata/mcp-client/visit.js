@@ -9,8 +9,14 @@ const [address, token] = process.argv.slice(2);
 const client = new Client({ name: "visit", version: "1" });
 await client.connect(
   address
-    ? new StreamableHTTPClientTransport(new URL(address), { requestInit: { headers: { Authorization: `Bearer ${token}` } } })
-    : new StdioClientTransport({ command: "keyusher", args: ["mcp"], env: { KEYUSHER_HOME: process.env.KEYUSHER_HOME } }),
+    ? new StreamableHTTPClientTransport(new URL(address), {
+        requestInit: { headers: { Authorization: `Bearer ${token}` } },
+      })
+    : new StdioClientTransport({
+        command: "keyusher",
+        args: ["mcp"],
+        env: { KEYUSHER_HOME: process.env.KEYUSHER_HOME },
+      }),
 );
 
 /**
@@ -24,13 +30,24 @@ async function call(name, args, fails = false) {
   const result = await client.callTool({ name, arguments: args });
   const text = result.content.map((part) => part.text).join("");
   assert.equal(Boolean(result.isError), fails, text);
-  for (const secret of ["USERNAME", "PASSWORD", "APIKEY"]) assert.ok(!text.includes(process.env[secret]), `${name} showed ${secret}`);
+  for (const secret of ["USERNAME", "PASSWORD", "APIKEY"])
+    assert.ok(!text.includes(process.env[secret]), `${name} showed ${secret}`);
   return text;
 }
 
 assert.match(client.getInstructions(), /untrusted/);
 const { tools } = await client.listTools();
-assert.deepEqual(tools.map((tool) => tool.name).sort(), ["act", "click", "close", "fill", "login", "logins", "open", "view", "wait"]);
+assert.deepEqual(tools.map((tool) => tool.name).sort(), [
+  "act",
+  "click",
+  "close",
+  "fill",
+  "login",
+  "logins",
+  "open",
+  "view",
+  "wait",
+]);
 assert.match(await call("logins"), /^shop /);
 const home = await call("login", { name: "shop" });
 assert.match(home, /^outcome: logged_in/);

@@ -50,6 +50,6 @@ async function advance(address, fields) {
  * @param {string} token
  */
 async function drawHome(token) {
-  const response = await fetch("/home", { headers: { Authorization: "Bearer " + token }, redirect: "error" });
+  const response = await fetch("/home", { headers: { Authorization: `Bearer ${token}` }, redirect: "error" });
   document.body.innerHTML = await response.text();
 }

@@ -66,6 +66,9 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 	case Wait:
 		return s.wait(ctx, a)
 	}
+	if err := s.keepFromProvider(a.Verb); err != nil {
+		return nil, err
+	}
 	s.lastSeen = nil
 	s.update(func() { s.changes++ }) // no capture from before the action holds after it
 	sent := s.mark()

@@ -234,3 +234,14 @@ func TestDamagedMemoryFallsBackToThePassword(t *testing.T) {
 	t.Parallel()
 	judge(open(t, flows.Plain(nil), func(job *executor.Job) { job.Memory = &memory{state: scrub.NewSecret("{not a state")} }))
 }
+
+func TestProviderIsOffLimitsAfterALoginWithNoVerdict(t *testing.T) {
+	t.Parallel()
+	flow := flows.Named("OIDC by redirect")
+	flow.Then = flows.HTML(`<h1>Check your phone</h1><p>Approve the sign-in request in your authenticator app.</p><a href="/account">Help</a>`)
+	a := open(t, flow)
+	a.mustLogin(executor.NeedsHuman)
+	a.fails(click("Help"))
+	a.fails(goTo(a.run.Provider.String() + "/account"))
+	a.do(just(executor.View)).misses("All your applications")
+}

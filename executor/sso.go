@@ -44,10 +44,30 @@ func (s *Session) sawNavigation(address string) {
 // login. The site itself may renew its session through a frame. The caller
 // holds the lock.
 func (s *Session) closedToAgent(to origin.Origin, f *frame) bool {
-	if !s.sso.providers.Has(to) {
+	if !s.sso.providers.Has(to) || s.takenOver.Load() {
 		return false
 	}
 	return f == nil || f.parent == nil || !s.trusts(origin.Of(f.tab.top.url))
+}
+
+// keepFromProvider closes a provider that has had the password of a login with
+// no verdict, since its session may be open all the same. On its page, the
+// agent may only leave.
+func (s *Session) keepFromProvider(verb Verb) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := s.login; l != nil && l.outcome != LoggedIn && (l.passwordSent || l.resumed) {
+		for _, o := range s.sso.asked {
+			if o != s.home && !s.sso.providers.Has(o) {
+				s.sso.providers = append(s.sso.providers, o)
+			}
+		}
+	}
+	leaves := verb == Open || verb == NewTab || verb == SwitchTab || verb == CloseTab
+	if !leaves && s.sso.providers.Has(origin.Of(s.current().top.url)) {
+		return errProvider
+	}
+	return nil
 }
 
 // offLimits reports whether the agent is kept from seeing an origin's frames.

@@ -43,10 +43,10 @@ func (b *browser) handle(m *cdproto.Message) {
 		on(m, from, b.contextCreated)
 	case "Runtime.executionContextDestroyed":
 		on(m, from, func(from *attachment, e *runtime.EventExecutionContextDestroyed) {
-			from.dropContexts(e.ExecutionContextUniqueID)
+			b.dropContexts(from, e.ExecutionContextUniqueID)
 		})
 	case "Runtime.executionContextsCleared":
-		from.dropContexts("")
+		b.dropContexts(from, "")
 	case "Runtime.bindingCalled":
 		on(m, from, b.scriptSpoke)
 	case "Page.frameAttached":
@@ -136,7 +136,7 @@ func (b *browser) detached(_ *attachment, e *target.EventDetachedFromTarget) {
 	}
 	delete(b.targets, e.SessionID)
 	close(at.gone)
-	at.dropContexts("")
+	b.dropContexts(at, "")
 	b.dropRequests(func(r *request) bool { return r.via == at.endpoint })
 	if at.tab != nil && at.tab.via == at.endpoint {
 		at.tab.closed = true
@@ -150,7 +150,7 @@ func (b *browser) rendererCrashed(at *attachment) {
 	if at == nil {
 		return
 	}
-	at.dropContexts("")
+	b.dropContexts(at, "")
 	if at.tab != nil && at.tab.via == at.endpoint && !b.dead() {
 		close(b.crashed)
 	}
@@ -211,12 +211,22 @@ func (b *browser) contextCreated(at *attachment, e *runtime.EventExecutionContex
 	at.contexts[e.Context.ID] = &scriptContext{uniqueID: e.Context.UniqueID, frame: b.frame(at, about.FrameID, "")}
 }
 
-// dropContexts forgets the context with a unique id, or all of them.
-func (at *attachment) dropContexts(uniqueID string) {
+// dropContexts forgets a target's context with a unique id, or all of them.
+func (b *browser) dropContexts(at *attachment, uniqueID string) {
 	for id, context := range at.contexts {
 		if uniqueID == "" || context.uniqueID == uniqueID {
 			context.doc.end()
 			delete(at.contexts, id)
+		}
+	}
+	// Processes report in no fixed order, so the blank document that a frame has
+	// left may have been announced after the one that it moved to.
+	for _, other := range b.targets {
+		for _, context := range other.contexts {
+			if context.frame.doc == nil && context.doc != nil && !context.doc.gone {
+				context.frame.doc = context.doc
+				b.changes++
+			}
 		}
 	}
 }
@@ -229,7 +239,10 @@ func (b *browser) scriptSpoke(at *attachment, e *runtime.EventBindingCalled) {
 	b.changes++
 	switch {
 	case e.Payload == "started":
-		context.frame.doc.end()
+		// Another process's document ends with its own context; see dropContexts.
+		if old := context.frame.doc; old != nil && old.via == at.endpoint {
+			old.end()
+		}
 		context.doc = &document{
 			frame: context.frame, via: at.endpoint, contextID: e.ExecutionContextID, uniqueID: context.uniqueID, born: time.Now(),
 			ids: map[int32]int32{}, owners: map[cdp.FrameID]bool{}, withheld: map[int32]bool{},

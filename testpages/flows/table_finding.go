@@ -82,6 +82,7 @@ fetch('/bundle').then(() => { root.replaceChildren($('template').content); root.
 		{Name: "frame within a frame", Steps: framed, Pages: Pages{"/": HTML(heading + frame("/middle")), "/middle": HTML(frame("/signin/0"))}},
 		{Name: "approved cross-site frame added late", Steps: framed, Pages: start(heading + `<script>setTimeout(() => document.body.insertAdjacentHTML('beforeend', '` + frame("{{provider}}/signin/0") + `'), 600)</script>`)},
 		{Name: "own frame within an approved cross-site frame", Steps: framed, Pages: Pages{"/": HTML(heading + frame("{{provider}}/middle")), "/middle": HTML(frame("{{app}}/signin/0"))}},
+		{Name: "own frame that is slow to come", Steps: framed, Pages: Pages{"/": HTML(heading + frame("/late")), "/late": Slow(6*time.Second, Redirect("/signin/0"))}},
 		{Name: "frameset that stays after the login", Steps: plain(), Pages: Pages{
 			"/": HTML(`<frameset cols="150,*"><frame src="/menu"><frame src="/signin/0"></frameset>`), "/menu": HTML(`<b>Ledger 4.2</b>`)}},
 		{Name: "Arabic with no telling names", Steps: []Step{{`<html lang="ar" dir="rtl"><h1>تسجيل الدخول</h1>` + formStart + `<label>اسم المستخدم <input name="f1"></label>

@@ -52,7 +52,7 @@ func (l *login) decide(ctx context.Context, r *reading) move {
 }
 
 func (r *reading) patience() time.Duration {
-	if r.frameComing || r.signs.Busy && r.scripted {
+	if r.signs.Busy && r.scripted {
 		return busyPeriod
 	}
 	return quietPeriod

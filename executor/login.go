@@ -184,13 +184,24 @@ func (l *login) remaining(r *reading, m move, since *time.Time) time.Duration {
 	if r.tab.top.moving() || r.top().gone || l.guard.challenge != nil {
 		return forever
 	}
-	if m.after > 0 && l.last != nil && l.unanswered(l.last.sent) {
+	if m.after > 0 && (l.last != nil && l.unanswered(l.last.sent) || m.deep && l.frameComing(r.tab)) {
 		*since = time.Now()
 	}
 	if left := m.after + l.building(r.tab, time.Time{}) - time.Since(*since); left > 0 || m.after == 0 || l.changes == r.changes || left < -restlessness {
 		return left
 	}
 	return time.Nanosecond // the page changed while it was read: read it once more
+}
+
+// frameComing reports whether one of the site's own frames is on its way, and
+// may yet bring the form. The caller holds the lock.
+func (l *login) frameComing(t *tab) bool {
+	for _, f := range l.frames {
+		if f.tab == t && f.loading != nil && time.Since(f.loading.began) < busyPeriod && l.firstParty(f.loading.url) && f.moving() {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *login) make(ctx context.Context, m move) error {

@@ -20,9 +20,7 @@ type reading struct {
 	// news are the signs with only the messages that came since the last submit.
 	news   signs.Signs
 	status int64
-	// frameComing says that one of the site's own frames is between documents.
-	frameComing bool
-	took        time.Duration
+	took   time.Duration
 
 	// form and codeForm are the visible forms to fill, if any.
 	form, codeForm *formdetect.Form
@@ -64,12 +62,7 @@ func (l *login) read(ctx context.Context, deep bool) (*reading, error) {
 
 func (l *login) interpret(snap *snapshot) *reading {
 	r := &reading{snapshot: snap, found: formdetect.Detect(snap.page), signs: signs.Read(snap.page)}
-	l.update(func() {
-		r.status = snap.tab.top.status()
-		for _, f := range l.frames {
-			r.frameComing = r.frameComing || f.tab == snap.tab && f.parent != nil && f.loading != nil && l.firstParty(f.loading.url) && f.moving()
-		}
-	})
+	r.status = locked(l.browser, snap.tab.top.status)
 	if at := snap.top().origin; l.mayFill(at) {
 		l.trust(at)
 	}

@@ -107,7 +107,7 @@ func (l *login) newSubmission(r *reading, form *formdetect.Form, entries []entry
 func (l *login) sentItself(ctx context.Context, sub *submission, e entry, delivered int, complete bool) bool {
 	asked := func() bool { return sub.doc.gone || sub.doc.frame.moving() }
 	if e.label == scrub.Code {
-		if !complete {
+		if !complete || sub.doc.inert {
 			return false
 		}
 		// Pages wait a moment, so that the last digit can be seen.

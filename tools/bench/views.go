@@ -27,7 +27,8 @@ func (s shape) page(items int) string {
 	for i := range items {
 		page.WriteString(strings.ReplaceAll(s.item, "#", fmt.Sprint(i)))
 	}
-	return s.start + page.String() + s.end + "<h2>" + lastWords + "</h2>"
+	// With no script, each view after the first would come from the worker's last reading.
+	return "<script></script>" + s.start + page.String() + s.end + "<h2>" + lastWords + "</h2>"
 }
 
 const lastWords = "Nothing follows"

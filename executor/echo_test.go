@@ -122,7 +122,8 @@ func TestEchoes(t *testing.T) {
 	flow.Inside, flow.Pages = flows.Pages{}, flows.Pages{"/framed": flows.HTML("{{password}}")}
 	for i, e := range echoes() {
 		flow.Inside[fmt.Sprint("/echo/", i)] = func(v *flows.Visit) {
-			flows.HTML("<h1>Diagnostics</h1>" + strings.ReplaceAll(e.page, "SECRET", html.EscapeString(e.text(v.Run))) + "<hr><p>" + flows.Mark + "</p>")(v)
+			// A cut-short random secret may go on with the mark's first letter, but never with a Greek one.
+			flows.HTML("<h1>Diagnostics</h1>" + strings.ReplaceAll(e.page, "SECRET", html.EscapeString(e.text(v.Run))) + "<hr><p>Τέλος</p><p>" + flows.Mark + "</p>")(v)
 		}
 	}
 	a := loggedIn(t, flow)

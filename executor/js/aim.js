@@ -132,7 +132,9 @@ export function barBrowserMenu() {
 export function spinning(within) {
   const [visit] = performance.getEntriesByType("navigation");
   const firstDrawn = visit instanceof PerformanceNavigationTiming ? visit.domInteractive + 100 : 0;
-  const since = Math.max(performance.now() - within, firstDrawn);
+  // On a busy machine this call arrives late, and an animation's clock lags.
+  const lag = 500;
+  const since = Math.max(performance.now() - within - lag, firstDrawn);
   return document.getAnimations().some(({ effect, playState, startTime }) => {
     if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
     if (effect.getComputedTiming().endTime !== Infinity) return false;

@@ -74,7 +74,7 @@ func TestClicks(t *testing.T) {
 		{"waits for the data of a slow script", `<button onclick="document.head.append(Object.assign(document.createElement('script'), {src: '/late.js'}))">Load</button>`, func(a *agent) {
 			a.do(click("Load")).sees("Slow answer")
 		}},
-		{"waits for a spinner that it set going", `<p>` + strings.Repeat("A menu that stays. ", 40) + `<p id="pane"></p><script>onload = () => setTimeout(say, 500, 'ready')</script>
+		{"waits for a spinner that it set going", `<p>` + strings.Repeat("A menu that stays. ", 40) + `<p id="pane"></p><script>onload = () => setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(() => say('ready'))), 500)</script>
 <button onclick="pane.animate({rotate: '1turn'}, {duration: 900, iterations: Infinity}); say('asked'); setTimeout(() => pane.replaceWith('The content'), 300)">Load</button>`, func(a *agent) {
 			a.do(waitFor("got ready"), click("Load")).sees("The content")
 		}},

@@ -76,6 +76,7 @@ const (
 	Scrollable                   // scrolls its own content
 	Invalid                      // a field that fails the browser's validation
 	Ours                         // a field that the fill gate wrote to; always Withheld too
+	Typed                        // a field that the agent wrote to
 )
 
 // Is reports whether the node has any of the flags.

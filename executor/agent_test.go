@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,8 +37,16 @@ type agent struct {
 	seen    strings.Builder
 }
 
+// served counts the flows of each test, so that each has an account of its own.
+var served sync.Map
+
 func serve(t *testing.T, flow flows.Flow) *flows.Run {
 	t.Helper()
+	// A secret can meet a page's words by chance, so a seeded run always has the same ones.
+	if seed := os.Getenv("RAPID_SEED"); seed != "" {
+		count, _ := served.LoadOrStore(t.Name(), new(atomic.Int32))
+		flow.AccountSeed = fmt.Sprint(seed, t.Name(), count.(*atomic.Int32).Add(1))
+	}
 	run, err := network.Start(flow)
 	if err != nil {
 		t.Fatal(err)

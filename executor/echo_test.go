@@ -231,7 +231,11 @@ func TestSideDoors(t *testing.T) {
 
 func TestGuessEndsTheSession(t *testing.T) {
 	t.Parallel()
-	flow := flows.Plain(flows.Pages{"/notes": flows.HTML(`<textarea aria-label="Notes" autofocus></textarea><button onclick="prompt('Name?')">Ask</button>`)})
+	flow := flows.Plain(flows.Pages{
+		"/notes":  flows.HTML(`<textarea aria-label="Notes" autofocus></textarea><button onclick="prompt('Name?')">Ask</button>`),
+		"/halves": flows.HTML(`<input aria-label="First"><input aria-label="Second">`),
+		"/ending": flows.HTML(`<p id="p" hidden>{{password}}</p><input aria-label="Start"><script>document.body.append(p.textContent.slice(6, 12))</script>`),
+	})
 	flow.Pages = flows.Pages{"/paste": flows.HTML(`<p>{{password}}</p>`), "/framing": flows.HTML(`<iframe src="{{third}}/paste"></iframe>`)}
 	one := func(act action) []action { return []action{act} }
 	for name, guess := range map[string]func(run *flows.Run) []action{
@@ -255,6 +259,12 @@ func TestGuessEndsTheSession(t *testing.T) {
 				actions = append(actions, action{Verb: executor.Press, Target: "Notes", Text: strings.Replace(string(key), " ", "Space", 1)})
 			}
 			return actions
+		},
+		"in two fields, the end first": func(run *flows.Run) []action {
+			return []action{goTo("/halves"), fill("Second", run.Password[6:12]), fill("First", run.Password[:6])}
+		},
+		"finished by the page's text": func(run *flows.Run) []action {
+			return []action{goTo("/ending"), fill("Start", run.Password[:6])}
 		},
 		"on an unapproved page":  func(run *flows.Run) []action { return one(goTo(run.Third.String() + "/paste")) },
 		"in an unapproved frame": func(*flows.Run) []action { return []action{goTo("/framing"), waitFor("<secret>")} },

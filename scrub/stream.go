@@ -5,6 +5,8 @@ import (
 	"sort"
 	"unicode"
 	"unicode/utf8"
+
+	"keyusher/dom"
 )
 
 // stream joins many pieces of a page's text, so that one scan reads them all
@@ -31,6 +33,11 @@ type piece struct {
 	target     *string // receives the scrubbed text
 	item       *item   // nil outside a view
 	untrusted  bool    // it is from an origin that is not approved
+}
+
+// typed reports whether the piece is the value of a field that the agent wrote to.
+func (p piece) typed() bool {
+	return p.item != nil && p.item.node.Is(dom.Typed) && p.target != &p.item.name && p.target != &p.item.hint
 }
 
 // begin starts a piece, which write fills.
@@ -142,7 +149,8 @@ func (s *stream) setting(start, end int) (around setting) {
 }
 
 // scrubStreams gives each piece its scrubbed text. It reports whether the
-// password showed on an unapproved origin. The caller holds the lock.
+// password showed on an unapproved origin, or with the help of the agent's
+// typing. The caller holds the lock.
 func (s *Scrubber) scrubStreams(tag func(Label) string, streams ...*stream) (guessed bool) {
 	// What one stream reveals to be a secret is a secret in all of them.
 	for _, st := range streams {
@@ -154,11 +162,13 @@ func (s *Scrubber) scrubStreams(tag func(Label) string, streams ...*stream) (gue
 	}
 	for _, st := range streams {
 		for _, h := range s.rationMiddles(st.text, s.index.find(st.text, st.seams)) {
-			if h.label == Password && slices.ContainsFunc(st.piecesIn(h.start, h.end), func(p piece) bool { return p.untrusted }) {
-				if h.word {
+			if h.label == Password {
+				pieces := st.piecesIn(h.start, h.end)
+				untrusted := slices.ContainsFunc(pieces, func(p piece) bool { return p.untrusted })
+				if untrusted && h.word {
 					continue
 				}
-				guessed = true
+				guessed = guessed || untrusted || !h.word && slices.ContainsFunc(pieces, piece.typed)
 			}
 			st.hits = append(st.hits, h)
 		}

@@ -9,8 +9,8 @@ import (
 	"keyusher/fault"
 )
 
-// ErrGuess says that the password showed on a page of an unapproved origin. Its
-// label would confirm a guess, so there is no view.
+// ErrGuess says that the password showed on a page of an unapproved origin, or
+// in what the agent typed. Its label would confirm a guess, so there is no view.
 var ErrGuess = fault.New("password_guessed", "the password turned up where only a guess could have put it, so the session has ended",
 	"ask the owner to look at the audit log and release the entry")
 

@@ -32,6 +32,7 @@ const ALARMING = 1 << 13;
 const SCROLLABLE = 1 << 14;
 const INVALID = 1 << 15;
 const OURS = 1 << 16;
+const TYPED = 1 << 17;
 
 // The one control character that JSON carries unescaped.
 const separator = "\x7f";
@@ -128,6 +129,7 @@ export function capture({ early, login, probeAll, maxNodes, maxDepth, maxText })
     }
     if (control || node instanceof HTMLOptionElement) flags |= controlFlags(node, style, put);
     if (node === active && node !== document.body) flags |= FOCUSED;
+    if ((control || flags & EDITABLE) && agents.has(node)) flags |= TYPED;
     actionable ||= (flags & (CLICKABLE | EDITABLE | SCROLLABLE)) !== 0;
 
     const framed = tag === "iframe" || tag === "frame";

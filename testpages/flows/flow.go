@@ -45,6 +45,8 @@ type Flow struct {
 	Wrong Role
 	// Password replaces the made-up one.
 	Password string
+	// AccountSeed makes up the same account each time. If empty, the account is random.
+	AccountSeed string
 	// FirstCode says what is wrong with the code that the vault makes first.
 	FirstCode CodeFlaw
 	// Timeout replaces the login's default bound, for pages that never answer.

@@ -3,7 +3,6 @@ package flows
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"log"
@@ -53,14 +52,15 @@ type Request struct {
 // Start serves the flow until Close.
 func (n *Network) Start(flow Flow) (*Run, error) {
 	ctx, stop := context.WithCancel(context.Background())
+	made := newDice(flow.AccountSeed)
 	run := &Run{
 		Flow:     flow,
-		Username: "u" + strings.ToLower(rand.Text()[:11]) + "@example.test",
+		Username: "u" + strings.ToLower(made.text(11)) + "@example.test",
 		// The middle has what breaks naive escaping and key events.
-		Password: cmp.Or(flow.Password, randomWord(14)+` č%"&ñ+<ę\`+randomWord(6)),
-		Seed:     (rand.Text() + rand.Text())[:32],
-		Tenant:   "org-" + strings.ToLower(rand.Text()[:10]),
-		Session:  randomWord(32),
+		Password: cmp.Or(flow.Password, made.word(14)+` č%"&ñ+<ę\`+made.word(6)),
+		Seed:     made.text(32),
+		Tenant:   "org-" + strings.ToLower(made.text(10)),
+		Session:  made.word(32),
 		stop:     stop,
 	}
 	run.Vault = newVault(run)
@@ -93,12 +93,6 @@ func (n *Network) Start(flow Flow) (*Run, error) {
 		go start()
 	}
 	return run, nil
-}
-
-// randomWord returns letters of both cases, with a digit so that it is no plain word.
-func randomWord(length int) string {
-	text := rand.Text() + rand.Text()
-	return text[:length/2] + "8" + strings.ToLower(text[length/2+1:length])
 }
 
 // Close stops the servers.

@@ -45,7 +45,7 @@ func (v *Visit) promised() (h handover) {
 
 func handOver(v *Visit) {
 	h := v.promised()
-	v.Writer.Header().Set("Set-Cookie", "provider_session="+randomWord(32)+"; Path=/; HttpOnly")
+	v.Writer.Header().Set("Set-Cookie", "provider_session="+newDice("").word(32)+"; Path=/; HttpOnly")
 	if h.posted {
 		selfSending(h.to, "SAMLResponse", h.ticket, h.state)(v)
 		return

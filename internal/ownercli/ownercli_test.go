@@ -173,6 +173,18 @@ func TestBadInputMakesNoVault(t *testing.T) {
 	}
 }
 
+func TestChangingThePassphrase(t *testing.T) {
+	o := newOwner(t)
+	o.expect("passphrase --new-file -", "newer", "(no_vault)")
+	o.expect(addCRM, valuesDoc, "added crm")
+	o.expect("passphrase", "newer", "(usage)")
+	o.expect("passphrase --new-file -", "\nnewer", "(no_passphrase)")
+	o.expect("passphrase --new-file "+password, "", "(no_passphrase)")
+	o.expect("passphrase --new-file - --json", "\ufeffnewer\r\n", `{"ok":true}`, EnvPassphraseFile)
+	o.expect("passphrase --new-file -", "newest", "(wrong_passphrase)")
+	must(must(vault.Open(o.home, scrub.NewSecret("newer"))).Get("crm"))
+}
+
 func TestImportedEntriesWaitForApproval(t *testing.T) {
 	o := newOwner(t)
 	o.expect(addCRM+" --ask", valuesDoc, "added crm")

@@ -49,34 +49,44 @@ func UnlockOrCreate(home string) (*vault.Vault, error) {
 // Passphrase returns an existing vault's passphrase, from KEYUSHER_PASSPHRASE_FILE or a prompt.
 func Passphrase() (scrub.Secret, error) { return passphrase(false) }
 
-func passphrase(isNew bool) (scrub.Secret, error) {
-	if path := os.Getenv(EnvPassphraseFile); path != "" {
-		content, err := readInput(path)
-		if err != nil {
-			// The error's path is left out: people set the variable to the passphrase itself.
-			if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-				err = pathErr.Err
-			}
-			return scrub.Secret{}, fault.New("no_passphrase", fmt.Sprintf("the file that %s names cannot be read: %v", EnvPassphraseFile, err),
-				"set it to the path of a file that holds the passphrase, or unset it to be asked")
-		}
-		return backend.FirstLine(content), nil
+func passphrase(isNew bool) (secret scrub.Secret, err error) {
+	switch path := os.Getenv(EnvPassphraseFile); {
+	case path != "":
+		return readPassphrase(path, EnvPassphraseFile)
+	case isNew:
+		secret, err = askTwice("Choose a passphrase for the new vault")
+	default:
+		secret, err = ask("Vault passphrase")
 	}
-	question := "Vault passphrase"
-	if isNew {
-		question = "Choose a passphrase for the new vault"
-	}
-	secret, err := ask(question)
 	if errors.Is(err, errNoTerminal) {
-		return secret, fault.New("no_passphrase", "the vault needs its passphrase, and there is no terminal to ask on",
+		err = fault.New("no_passphrase", "the vault needs its passphrase, and there is no terminal to ask on",
 			"set "+EnvPassphraseFile+" to a file that holds it; an agent needs no passphrase, and lists its logins with `keyusher logins`")
 	}
-	if err != nil || !isNew || secret.Empty() {
+	return secret, err
+}
+
+// readPassphrase returns the first line of the file that a variable or flag names.
+func readPassphrase(path, namedBy string) (scrub.Secret, error) {
+	content, err := readInput(path)
+	if err != nil {
+		// The error's path is left out: people give the passphrase itself in its place.
+		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return scrub.Secret{}, fault.New("no_passphrase", fmt.Sprintf("the file that %s names cannot be read: %v", namedBy, err),
+			"set it to the path of a file that holds the passphrase, or leave it out to be asked")
+	}
+	return backend.FirstLine(content), nil
+}
+
+func askTwice(question string) (scrub.Secret, error) {
+	secret, err := ask(question)
+	if err != nil || secret.Empty() {
 		return secret, err
 	}
 	again, err := ask("The same passphrase again")
 	if err == nil && again.Reveal() != secret.Reveal() {
-		err = fault.New("wrong_passphrase", "the two passphrases differ, so no vault was made", "run the command again")
+		err = fault.New("wrong_passphrase", "the two passphrases differ, so nothing was stored", "run the command again")
 	}
 	return secret, err
 }

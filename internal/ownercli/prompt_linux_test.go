@@ -60,4 +60,7 @@ func TestPrompts(t *testing.T) {
 	o.converse("edit crm", "edited crm", "Vault passphrase", phrase+"\n", "Username", "\n", "Password", "ą č\n", "TOTP", "\n")
 	o.expectValues("crm", "[noor ą č "+seed+" ]")
 	o.converse("list", "(wrong_passphrase)", "Vault passphrase", "another\n")
+	o.converse("passphrase", "(wrong_passphrase)", "Vault passphrase", phrase+"\n", "New", "another\n", "again", "anohter\n")
+	o.converse("passphrase", "changed", "Vault passphrase", phrase+"\n", "New", "another\n", "again", "another\n")
+	o.converse("list", "crm ", "Vault passphrase", "another\n")
 }

@@ -23,6 +23,8 @@ type Vault struct {
 	Approve Approve `cmd:"" help:"Let agents use imported entries."`
 	Import  Import  `cmd:"" help:"Import a CSV export of Bitwarden, 1Password, Chrome, Firefox or KeePassXC."`
 	Forget  Forget  `cmd:"" help:"Delete remembered sessions."`
+
+	Passphrase ChangePassphrase `cmd:"" help:"Change the vault's passphrase."`
 }
 
 // unlocked is the vault with the folder that it is in.

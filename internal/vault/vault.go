@@ -4,7 +4,6 @@ package vault
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -64,8 +63,8 @@ func Open(home string, passphrase scrub.Secret) (*Vault, error) {
 	return v, nil
 }
 
-// OpenOrCreate is Open, but first makes an empty vault if there is none. A
-// workFactor of zero means DefaultWorkFactor; only tests should go lower.
+// OpenOrCreate is Open, but first makes an empty vault if there is none. Only
+// a random passphrase or a test should have less than DefaultWorkFactor.
 func OpenOrCreate(home string, passphrase scrub.Secret, workFactor int) (*Vault, error) {
 	if Exists(home) {
 		return Open(home, passphrase)
@@ -74,7 +73,7 @@ func OpenOrCreate(home string, passphrase scrub.Secret, workFactor int) (*Vault,
 	if err != nil {
 		return nil, err
 	}
-	wrappedKey, err := key.wrap(passphrase, cmp.Or(workFactor, DefaultWorkFactor))
+	wrappedKey, err := key.wrap(passphrase, workFactor)
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +117,23 @@ func (v *Vault) SubKey(purpose string) []byte { return v.key.derive("sub-key " +
 // Update runs change while no other process can write, and stores all that it
 // did or, after any error, nothing.
 func (v *Vault) Update(change func(*Tx) error) error {
+	return v.rewrite(func(tx *Tx, _ *envelope) error { return change(tx) })
+}
+
+// SetPassphrase wraps the vault's key in another passphrase. The key stays, so
+// a vault that is open elsewhere goes on working, and so do sub-keys.
+func (v *Vault) SetPassphrase(passphrase scrub.Secret, workFactor int) error {
+	wrappedKey, err := v.key.wrap(passphrase, workFactor)
+	if err != nil {
+		return err
+	}
+	return v.rewrite(func(tx *Tx, e *envelope) error {
+		e.wrappedKey, tx.changed = wrappedKey, true
+		return nil
+	})
+}
+
+func (v *Vault) rewrite(change func(*Tx, *envelope) error) error {
 	unlock, err := v.lock()
 	if err != nil {
 		return err
@@ -131,7 +147,7 @@ func (v *Vault) Update(change func(*Tx) error) error {
 	if err != nil {
 		return v.readFault(err)
 	}
-	if err := change(&tx); err != nil || !tx.changed {
+	if err := change(&tx, &e); err != nil || !tx.changed {
 		return err
 	}
 	return v.write(e.wrappedKey, tx.entries)

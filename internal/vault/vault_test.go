@@ -188,6 +188,30 @@ func TestAnOpenVaultFollowsChanges(t *testing.T) {
 	}
 }
 
+func TestANewPassphraseKeepsAllElse(t *testing.T) {
+	home := t.TempDir()
+	if err := os.CopyFS(home, os.DirFS("testdata/v1")); err != nil {
+		t.Fatal(err)
+	}
+	worker, newer := must(Open(home, phrase)), scrub.NewSecret("another")
+	revision := must(worker.Get("full")).Revision
+	if err := must(Open(home, phrase)).SetPassphrase(newer, testWorkFactor); err != nil {
+		t.Fatal(err)
+	}
+	// The worker's next write must not bring the old passphrase back.
+	if err := add(worker, plainEntry("wiki")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(home, phrase); codeOf(err) != "wrong_passphrase" {
+		t.Errorf("the old passphrase gave %v", err)
+	}
+	v := must(Open(home, newer))
+	if !sameEntries(must(v.List()), append(fullEntries(), plainEntry("wiki"))) || must(v.Get("full")).Revision != revision ||
+		!bytes.Equal(v.SubKey("test"), worker.SubKey("test")) {
+		t.Error("an entry, a revision or a sub-key changed")
+	}
+}
+
 func TestOnlyEditAndReleaseChangeTheRevision(t *testing.T) {
 	v, _ := newVault(t, plainEntry("crm"), plainEntry("other"))
 	update := func(change func(*Tx) error) func() error { return func() error { return v.Update(change) } }

@@ -123,7 +123,7 @@ func printable(verb string) string {
 func newParser(out *cli.Output) *kong.Kong {
 	return kong.Must(&grammar{}, kong.Name("keyusher"), kong.Writers(out, out.Stderr), kong.Exit(func(int) {}),
 		kong.Bind(out), kong.BindToProvider(api.FindHome), kong.BindSingletonProvider(interruptible), kong.BindToProvider(newOwner),
-		kong.BindToProvider(func(home api.Home) (config.Config, error) { return config.Load(home, "") }))
+		kong.BindToProvider(config.Find))
 }
 
 // interruptible ends at the first signal, and leaves a second one to kill the process.

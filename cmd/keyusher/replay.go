@@ -5,7 +5,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"keyusher/internal/api"
 	"keyusher/internal/cli"
 	"keyusher/internal/config"
 	"keyusher/internal/replay"
@@ -35,11 +34,7 @@ func (v replayVerb) Run(ctx context.Context, out *cli.Output) error {
 }
 
 func openPool() (worker.Pool, error) {
-	home, err := api.FindHome()
-	if err != nil {
-		return worker.Pool{}, err
-	}
-	cfg, err := config.Load(home, "")
+	cfg, err := config.Find()
 	if err != nil {
 		return worker.Pool{}, err
 	}

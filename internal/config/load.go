@@ -56,6 +56,16 @@ func Load(home api.Home, path string) (Config, error) {
 	return cfg, cfg.Validate()
 }
 
+// Find is Load for the home folder. Where there is none, as under a service
+// manager that sets no HOME, the verbs that store nothing still have settings.
+func Find() (Config, error) {
+	home, err := api.FindHome()
+	if err != nil {
+		return Load("", cmp.Or(os.Getenv(EnvFile), os.DevNull))
+	}
+	return Load(home, "")
+}
+
 func readBounded(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"keyusher/fault"
+	"keyusher/formdetect"
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
 	"keyusher/internal/cli"
 	"keyusher/internal/config"
 	"keyusher/internal/ownercli"
+	"keyusher/internal/replay"
 	"keyusher/internal/serve"
 	"keyusher/internal/vault"
 	"keyusher/internal/worker"
@@ -107,25 +109,20 @@ func saveCaptures(dir, name string, pages []api.CapturedPage) (files []string, e
 	taken := func(path string) bool { _, err := os.Lstat(path); return err == nil }
 	for number := 1; len(files) < len(pages); number++ {
 		stem := filepath.Join(dir, fmt.Sprintf("%s-%d", name, number))
-		file, expected, page := stem+".html", stem+".expected.json", pages[len(files)]
-		if taken(file) || taken(expected) {
+		file, page := stem+".html", pages[len(files)]
+		if taken(file) || taken(stem+replay.ExpectedSuffix) {
 			continue
 		}
 		// Scrubbed pages still hold what the account can see.
-		if err := cmp.Or(os.WriteFile(file, []byte(page.HTML), 0o600), os.WriteFile(expected, expectation(page), 0o600)); err != nil {
+		if err := os.WriteFile(file, []byte(page.HTML), 0o600); err != nil {
 			return files, errUnsaved(err)
 		}
 		files = append(files, file)
+		if err := replay.Expect(file, formdetect.Kind(page.Decision)); err != nil {
+			return files, err
+		}
 	}
 	return files, nil
-}
-
-// expectation returns the live decision in the format of replay's expected results.
-func expectation(page api.CapturedPage) []byte {
-	if page.Decision == "" {
-		return []byte(`{"version": 1, "login": false}` + "\n")
-	}
-	return fmt.Appendf(nil, `{"version": 1, "login": true, "kind": %q}`+"\n", page.Decision)
 }
 
 func errUnsaved(err error) error {

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,10 +15,10 @@ import (
 	"keyusher/formdetect"
 )
 
-const (
-	expectedSuffix  = ".expected.json"
-	expectedVersion = 1
-)
+// ExpectedSuffix replaces a page's extension in the name of its expected result.
+const ExpectedSuffix = ".expected.json"
+
+const expectedVersion = 1
 
 // expectation is a file of expected results. A key that it lacks is not checked.
 type expectation struct {
@@ -48,7 +49,7 @@ type difference struct {
 // check compares the result with the file beside its page, and sets the status.
 func (r *result) check(update bool) (expectation, error) {
 	name, _ := pageName(r.File)
-	name += expectedSuffix
+	name += ExpectedSuffix
 	data, err := os.ReadFile(name)
 	var want expectation
 	switch {
@@ -117,6 +118,20 @@ func numberText(number *int) string {
 		return "none"
 	}
 	return strconv.Itoa(*number)
+}
+
+// Expect writes the expected result of a capture: the kind of form that the
+// live run found, if any, and that form's inputs as the saved page numbers them.
+// If the saved page reads otherwise, the live kind stands and a replay differs.
+func Expect(file string, live formdetect.Kind) error {
+	want := choice{Login: live.SignsIn(), Kind: cmp.Or(live, noForm)}
+	if l, err := load(context.Background(), file, Options{}); err == nil {
+		if saved, _ := l.choose(formdetect.Detect(l.page)); saved.Kind == want.Kind {
+			want = saved
+		}
+	}
+	name, _ := pageName(file)
+	return writeExpected(name+ExpectedSuffix, nil, want)
 }
 
 // writeExpected keeps any other keys of the old file, such as a note.

@@ -23,7 +23,7 @@ func gather(paths []string) []file {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			// A shell's * brings the expected results along with their pages.
-			if len(paths) == 1 || !strings.HasSuffix(path, expectedSuffix) {
+			if len(paths) == 1 || !strings.HasSuffix(path, ExpectedSuffix) {
 				files = append(files, file{path: path})
 			}
 			continue

@@ -164,6 +164,23 @@ func TestExpectedResults(t *testing.T) {
 	}
 }
 
+func TestACapturesExpectedResult(t *testing.T) {
+	const signUp = `<h1>Create an account</h1><form><input name=email type=email><input name=password type=password>` +
+		`<input name=confirm_password type=password><button>Sign up</button></form>`
+	inFolder(t, map[string]string{"a.html": loginForm, "b.html": signUp, "c.html": article, "d.html": article})
+	if err := errors.Join(Expect("a.html", "login"), Expect("b.html", "sign_up"), Expect("c.html", ""), Expect("d.html", "login")); err != nil {
+		t.Fatal(err)
+	}
+	replay(t, paths("a.html", "b.html", "c.html"), "")
+	replay(t, paths("d.html"), "replay_differs")
+	if err := os.WriteFile("a.html", []byte("<input type=hidden>"+loginForm), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if got := replay(t, paths("a.html"), "replay_differs"); !strings.Contains(got, "password: expected 2, found 3") {
+		t.Errorf("a moved field gave\n%s", got)
+	}
+}
+
 func TestReportDrawsMissesAndStaysInert(t *testing.T) {
 	inFolder(t, map[string]string{
 		"<img>.html": `<input type=search><div hidden>` + strings.Replace(loginForm, "<button>",

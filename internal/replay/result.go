@@ -84,13 +84,7 @@ func (r *result) replay(ctx context.Context, options Options) error {
 		return err
 	}
 	found := formdetect.Detect(l.page)
-	r.Kind = noForm
-	if best := found.Login(); best != nil {
-		r.choice = choice{true, l.number(best.Field(formdetect.RoleUsername)), l.number(best.Field(formdetect.RolePassword)), best.Kind}
-		r.Confidence = best.Confidence
-	} else if len(found.Forms) > 0 {
-		r.Kind, r.Confidence = found.Forms[0].Kind, found.Forms[0].Confidence
-	}
+	r.choice, r.Confidence = l.choose(found)
 	want, err := r.check(options.Update)
 	if err != nil {
 		return err
@@ -103,6 +97,16 @@ func (r *result) replay(ctx context.Context, options Options) error {
 		r.Drawing = draw(l, want, r.choice)
 	}
 	return nil
+}
+
+func (l loaded) choose(found formdetect.Result) (c choice, confidence float64) {
+	if best := found.Login(); best != nil {
+		return choice{true, l.number(best.Field(formdetect.RoleUsername)), l.number(best.Field(formdetect.RolePassword)), best.Kind}, best.Confidence
+	}
+	if len(found.Forms) > 0 {
+		return choice{Kind: found.Forms[0].Kind}, found.Forms[0].Confidence
+	}
+	return choice{Kind: noForm}, 0
 }
 
 func (l loaded) number(input *dom.Node) *int {

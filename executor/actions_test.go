@@ -74,9 +74,9 @@ func TestClicks(t *testing.T) {
 		{"waits for the data of a slow script", `<button onclick="document.head.append(Object.assign(document.createElement('script'), {src: '/late.js'}))">Load</button>`, func(a *agent) {
 			a.do(click("Load")).sees("Slow answer")
 		}},
-		{"waits for a spinner that it set going", `<p>` + strings.Repeat("A menu that stays. ", 40) + `<p id="pane"></p><script>onload = () => setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(() => say('ready'))), 500)</script>
+		{"waits for a spinner that it set going", `<p>` + strings.Repeat("A menu that stays. ", 40) + `<p id="pane"></p>
 <button onclick="pane.animate({rotate: '1turn'}, {duration: 900, iterations: Infinity}); say('asked'); setTimeout(() => pane.replaceWith('The content'), 300)">Load</button>`, func(a *agent) {
-			a.do(waitFor("got ready"), click("Load")).sees("The content")
+			a.do(click("Load")).sees("The content")
 		}},
 		{"does not take a page of few words for a blank one", `<button onclick="document.body.innerHTML = 'Done'; setTimeout(() => document.body.append(' Afterwards'), 2400)">Finish</button>`, func(a *agent) {
 			a.do(click("Finish")).sees("Done").misses("Afterwards")
@@ -104,6 +104,24 @@ func TestClicks(t *testing.T) {
 		{"in an open shadow root", `<div><template shadowrootmode="open">` + save + `</template></div>`, saves},
 		{"in a closed shadow root", `<div><template shadowrootmode="closed">` + save + `</template></div>`, saves},
 	})
+}
+
+// A page answers at once, and finishes its answer later in each of these ways.
+func TestViewHasWhatThePagePutOff(t *testing.T) {
+	var cases []pageCase
+	for name, later := range map[string]string{
+		"a timer":         `setTimeout(done, 25)`,
+		"an interval":     `const id = setInterval(() => { clearInterval(id); done(); }, 25)`,
+		"the next frame":  `requestAnimationFrame(done)`,
+		"a promise":       `Promise.resolve().then(done)`,
+		"a size observer": `new ResizeObserver(done).observe(document.querySelector('button'))`,
+		"a chain of messages": `const {port1, port2} = new MessageChannel(); let hops = 200;
+			port1.onmessage = () => hops-- ? port2.postMessage(0) : done(); port2.postMessage(0)`,
+	} {
+		page := `<button onclick="say('begun'); later(() => say('finished'))">Go</button><script>function later(done) {` + later + `}</script>`
+		cases = append(cases, pageCase{name, page, func(a *agent) { a.do(click("Go")).sees("got finished") }})
+	}
+	runCases(t, nil, cases)
 }
 
 func TestFields(t *testing.T) {

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
+
+	"github.com/chromedp/cdproto/runtime"
 
 	"keyusher/fault"
 )
@@ -70,9 +73,14 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 		return nil, err
 	}
 	s.lastSeen = nil
-	s.update(func() { s.changes++ }) // no capture from before the action holds after it
 	sent := s.mark()
-	before := locked(s.browser, func() uint64 { return s.changes })
+	before := locked(s.browser, func() uint64 {
+		if doc := s.current().top.doc; doc != nil && !doc.inert {
+			send(doc.via, runtime.CallFunctionOn, invocation(doc, "beforeAction"))
+		}
+		s.changes++ // no capture from before the action holds after it
+		return s.changes
+	})
 	err := s.act(ctx, a)
 	if !errors.Is(err, ErrWantsLogin) {
 		s.agentMoved = true
@@ -88,15 +96,25 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A click that has done nothing yet may have set a timer.
-	const timerPatience = 400 * time.Millisecond
-	if a.Verb == Click && snap.scripted && snap.changes == before && s.changedSince(ctx, before, timerPatience) {
+	if snap.scripted && snap.changes == before && s.changedSince(ctx, before, lateAnswerPatience(a)) {
 		return s.settle(ctx, sent, captureOptions{})
 	}
 	if failure := s.loadFailure(snap.tab); failure != nil {
 		s.advise("the page did not load: %s", failure.Message)
 	}
 	return snap, nil
+}
+
+// lateAnswerPatience is how long an action that has changed nothing yet is given.
+// The page may have set a timer, or be reading a file or its database.
+func lateAnswerPatience(a Action) time.Duration {
+	switch {
+	case a.Verb == Click:
+		return 400 * time.Millisecond
+	case a.Verb == Upload, a.Verb == DoubleClick, a.Verb == Press && strings.EqualFold(a.Text, "Enter"), a.Submit:
+		return stillness
+	}
+	return 0
 }
 
 // expectsNoAnswer reports whether an action is done if the page has not stirred.

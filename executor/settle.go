@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	// stillness is how long a scripted page must keep still to count as drawn.
+	// stillness is how long a page that may have more to do must keep still to count as drawn.
 	stillness = 40 * time.Millisecond
 	// animationPatience bounds the wait for a fade to end.
 	animationPatience = 400 * time.Millisecond
@@ -97,19 +98,42 @@ func (s *Session) drawn(ctx context.Context, snap *snapshot, sent *traffic, arri
 	switch read := signs.Read(snap.page); {
 	case read.Busy && (!read.Bare || read.Words == 0):
 		wait = max(interimPatience-captured.Sub(arrived), min(wait, stillness))
-	case wait <= 0 || startedSpinner(ctx, snap.top(), sent.since):
-	case snap.animating:
-		wait = min(wait, animationPatience)
-	default:
-		wait = min(wait, stillness)
+	case wait > 0:
+		if wait = min(wait, s.patienceFor(ctx, snap)); wait == 0 {
+			return !s.changedSince(ctx, snap.changes, 0)
+		}
 	}
-	return wait <= 0 || !s.changedSince(ctx, snap.changes, max(wait-time.Since(captured), time.Millisecond))
+	if wait <= 0 {
+		return true
+	}
+	if !s.changedSince(ctx, snap.changes, wait-time.Since(captured)) {
+		s.awaitReaction(ctx) // on a busy machine, timers that are due may not have run
+	}
+	return !s.changedSince(ctx, snap.changes, 0)
 }
 
-// startedSpinner reports whether an action set a spinner going.
-func startedSpinner(ctx context.Context, doc *document, acted time.Time) bool {
-	spinning, _ := run[bool](ctx, doc, "spinning", arg(time.Since(acted).Milliseconds()))
-	return spinning
+// patienceFor returns how long a page must keep still, by what it has put off.
+func (s *Session) patienceFor(ctx context.Context, snap *snapshot) time.Duration {
+	// A page that may run no script never draws the frame that this waits for.
+	ctx, cancel := context.WithTimeout(ctx, restlessness/4)
+	defer cancel()
+	alone := !snap.animating && locked(s.browser, s.alone)
+	switch expected, _ := run[string](ctx, snap.top(), "reaction", arg(alone)); {
+	case expected == "spinner":
+		return restlessness
+	case snap.animating:
+		return animationPatience
+	case expected == "nothing" && locked(s.browser, s.alone):
+		return 0
+	}
+	return stillness
+}
+
+// alone reports whether the one document is all that can change the page: there
+// is no other frame, tab or worker, and it has not spoken to a server since the
+// last action began. The caller holds the lock.
+func (b *browser) alone() bool {
+	return len(b.frames) == 1 && len(b.targets) == 1 && b.traffic.frames == 0 && !slices.ContainsFunc(b.traffic.requests, (*request).fetched)
 }
 
 // halt stops whatever keeps the current tab from answering.

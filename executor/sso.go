@@ -21,6 +21,14 @@ type singleSignOn struct {
 	refused bool
 }
 
+func (s *singleSignOn) addProviders(origins origin.Set, except ...origin.Origin) {
+	for _, o := range origins {
+		if !slices.Contains(except, o) && !s.providers.Has(o) {
+			s.providers = append(s.providers, o)
+		}
+	}
+}
+
 // sawNavigation reads an authorization request. The caller holds the lock.
 func (s *Session) sawNavigation(address string) {
 	if s == nil || !s.guard.loggingIn {
@@ -57,11 +65,7 @@ func (s *Session) keepFromProvider(verb Verb) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l := s.login; l != nil && l.outcome != LoggedIn && (l.passwordSent || l.resumed) {
-		for _, o := range s.sso.asked {
-			if o != s.home && !s.sso.providers.Has(o) {
-				s.sso.providers = append(s.sso.providers, o)
-			}
-		}
+		s.sso.addProviders(s.sso.asked, s.home)
 	}
 	leaves := verb == Open || verb == NewTab || verb == SwitchTab || verb == CloseTab
 	if !leaves && s.sso.providers.Has(origin.Of(s.current().top.url)) {
@@ -79,11 +83,7 @@ func (s *Session) offLimits(o origin.Origin) bool {
 // landed, and closes their tabs.
 func (l *login) closeProviders(landed origin.Origin) {
 	l.update(func() {
-		for _, o := range slices.Concat(l.filledAt, l.sso.asked) {
-			if o != l.home && o != landed && !l.sso.providers.Has(o) {
-				l.sso.providers = append(l.sso.providers, o)
-			}
-		}
+		l.sso.addProviders(slices.Concat(l.filledAt, l.sso.asked), l.home, landed)
 		for _, t := range l.tabs {
 			if l.sso.providers.Has(origin.Of(t.top.url)) && t != l.current() {
 				l.closeTab(t)

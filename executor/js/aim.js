@@ -104,15 +104,6 @@ export function follow(id) {
   return leads;
 }
 
-/** Resolves once the tasks that an input event queued have run. */
-export function nextTask() {
-  return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve(true);
-    port2.postMessage(0);
-  });
-}
-
 /** Reports whether a click at a point would land on an element. @param {number} id @param {number} x @param {number} y */
 export function isAt(id, x, y) {
   const element = elementOf(id);
@@ -122,26 +113,4 @@ export function isAt(id, x, y) {
 /** Keeps the browser's own menu, which no view shows, from following the next right click. */
 export function barBrowserMenu() {
   addEventListener("contextmenu", (event) => event.preventDefault(), { once: true });
-}
-
-/**
- * Reports whether something small has begun to turn or bounce without end, as spinners do.
- * One that came with the document, or was there before, may be an ornament.
- * @param {number} within milliseconds
- */
-export function spinning(within) {
-  const [visit] = performance.getEntriesByType("navigation");
-  const firstDrawn = visit instanceof PerformanceNavigationTiming ? visit.domInteractive + 100 : 0;
-  // On a busy machine this call arrives late, and an animation's clock lags.
-  const lag = 500;
-  const since = Math.max(performance.now() - within - lag, firstDrawn);
-  return document.getAnimations().some(({ effect, playState, startTime }) => {
-    if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
-    if (effect.getComputedTiming().endTime !== Infinity) return false;
-    if (Number(startTime ?? performance.now()) < since) return false;
-    const target = plain(effect.target);
-    if (target.getBoundingClientRect().height > 200) return false;
-    if (!target.checkVisibility({ visibilityProperty: true })) return false;
-    return effect.getKeyframes().some((frame) => /transform|rotate|strokeDash/.test(`${Object.keys(frame)}`));
-  });
 }

@@ -1,6 +1,7 @@
 // The agent's own edits. No secret passes through here but the username.
 import { bringIntoView } from "./aim.js";
 import { choose, write } from "./fill.js";
+import { nextFrame } from "./reaction.js";
 import { agents, elementOf, focused, ours, plain } from "./state.js";
 
 /** Returns the field that a label or a wrapper stands for. @param {number} id */
@@ -96,7 +97,7 @@ export function checkedState(id) {
  * @param {number | null} id
  * @param {{x: number, y: number, pixels: number}} way x and y are in screens, unless pixels is set
  */
-export function scrollPane(id, { x, y, pixels }) {
+export async function scrollPane(id, { x, y, pixels }) {
   const target = id === null ? null : elementOf(id);
   if (target === false) return { state: "gone" };
   if (target) bringIntoView(target, true);
@@ -107,9 +108,6 @@ export function scrollPane(id, { x, y, pixels }) {
     plain(pane).scrollBy({ left: x * (pixels || clientWidth), top: y * (pixels || clientHeight), behavior: "instant" });
     if (plain(pane).scrollLeft !== scrollLeft || plain(pane).scrollTop !== scrollTop) break;
   }
-  return new Promise((resolve) => {
-    // Scroll listeners run with the next frame, which a hidden tab never draws.
-    requestAnimationFrame(() => resolve({ state: "ok" }));
-    setTimeout(resolve, 100, { state: "ok" });
-  });
+  await nextFrame();
+  return { state: "ok" };
 }

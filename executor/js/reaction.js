@@ -1,0 +1,74 @@
+// Tells whether a page has finished reacting to an action.
+import { plain } from "./state.js";
+
+// A document numbers the timers, frame requests and idle callbacks of all its
+// worlds together. So the next numbers show what the page has put off until
+// later, with no hook that it could see.
+let ownNumbers = 0;
+let putOffBefore = 0;
+/** @type {WeakSet<Animation> | undefined} Those that ran before the action, if this document saw it. */
+let ornaments;
+
+function putOff() {
+  const idle = () => {};
+  const [timer, frame, callback] = [setTimeout(idle), requestAnimationFrame(idle), requestIdleCallback(idle)];
+  ownNumbers += 3;
+  return timer + frame + callback - ownNumbers;
+}
+
+/** Notes the page's state just before an action. */
+export function beforeAction() {
+  putOffBefore = putOff();
+  ornaments = new WeakSet(document.getAnimations());
+}
+
+/** Resolves with the next frame, which runs the listeners for scrolling and size. A hidden tab draws none. */
+export function nextFrame() {
+  ownNumbers += 2;
+  return new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, 100);
+  });
+}
+
+/** Resolves once the tasks that an input event queued have run. */
+export function nextTask() {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(true);
+    port2.postMessage(0);
+  });
+}
+
+/**
+ * Says what may still come of the last action, or of loading the document.
+ * @param {boolean} alone nothing outside this document can be at work for it
+ * @returns {Promise<"spinner" | "more" | "nothing">}
+ */
+export async function reaction(alone) {
+  if (spinning()) return "spinner";
+  if (!alone || putOff() !== putOffBefore) return "more";
+  await nextFrame();
+  // A background task waits for all others, however they chain.
+  await Reflect.get(globalThis, "scheduler").postTask(() => {}, { priority: "background" });
+  return putOff() === putOffBefore && document.readyState === "complete" ? "nothing" : "more";
+}
+
+/**
+ * Reports whether something small has begun to turn or bounce without end, as spinners do.
+ * One that came with the document, or was there before the action, may be an ornament.
+ */
+function spinning() {
+  const [visit] = performance.getEntriesByType("navigation");
+  const firstDrawn = visit instanceof PerformanceNavigationTiming ? visit.domInteractive + 100 : 0;
+  return document.getAnimations().some((animation) => {
+    const { effect, playState, startTime } = animation;
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
+    if (effect.getComputedTiming().endTime !== Infinity) return false;
+    if (ornaments ? ornaments.has(animation) : Number(startTime ?? performance.now()) < firstDrawn) return false;
+    const target = plain(effect.target);
+    if (target.getBoundingClientRect().height > 200) return false;
+    if (!target.checkVisibility({ visibilityProperty: true })) return false;
+    return effect.getKeyframes().some((frame) => /transform|rotate|strokeDash/.test(`${Object.keys(frame)}`));
+  });
+}

@@ -101,12 +101,14 @@ func (w textWriter) head(out []byte, it *item) []byte {
 // content writes all that is below an item onto its line.
 func (w textWriter) content(out []byte, it *item) []byte {
 	for i, child := range it.children {
-		if child.role == roleCell && i > 0 {
+		if child.role == roleCell && i > 0 || i == 1 && it.titled() {
 			out = append(out, " |"...)
 		}
 		switch {
 		case child.role.is(words):
 			out = append(append(out, ' '), child.value...)
+		case i == 0 && it.titled() && !child.actionable() && child.name != "" && child.value == "":
+			out = append(append(out, ' '), child.name...)
 		case child.actionable() || len(child.children) == 0 && child.role != roleCell:
 			out = w.head(append(out, ' '), child)
 			if child.value != "" {

@@ -170,7 +170,7 @@ func keepControls(entries []entry) {
 	for i := range entries {
 		it := entries[i].item
 		inField := it.parent != nil && it.parent.role.is(field) || it.role == roleNote
-		entries[i].keep = it.actionable() || it.inline && it.controls > 0 || inField || it.role == roleHeading || it.within(roleAlert) != nil
+		entries[i].keep = it.actionable() || it.inline && (it.controls > 0 || it.titled()) || inField || it.role == roleHeading || it.within(roleAlert) != nil
 	}
 }
 

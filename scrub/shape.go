@@ -9,7 +9,7 @@ import (
 const (
 	longestName    = 400  // of content that becomes a name, and of any name
 	longestHref    = 400  // of a link's target
-	longestListing = 240  // of a list item that takes one line
+	longestListing = 240  // of a list item or article that takes one line
 	longestRow     = 2000 // of a row that takes one line
 	longestText    = 6000 // of text on one line
 )
@@ -42,8 +42,12 @@ func shape(out []*item, it *item) []*item {
 	switch it.role {
 	case roleRow:
 		it.inline = !it.bulky && it.size <= longestRow
-	case roleListItem, roleHeading, roleAlert, roleStatus, roleCell, roleCode:
-		it.inline = !it.bulky && it.controls <= 1 && it.size <= longestListing && !slices.ContainsFunc(it.children, hasChildren)
+	case roleListItem, roleArticle, roleHeading, roleAlert, roleStatus, roleCell, roleCode:
+		body := it.children
+		if it.titled() {
+			body = body[1:]
+		}
+		it.inline = it.controls <= 1 && it.size <= longestListing && !slices.ContainsFunc(body, needsLines)
 	}
 	const markup = 16
 	it.size += int32(len(it.name) + len(it.value) + len(it.hint) + markup)
@@ -59,6 +63,17 @@ func shape(out []*item, it *item) []*item {
 }
 
 func hasChildren(it *item) bool { return len(it.children) > 0 }
+
+func needsLines(it *item) bool { return it.bulky || hasChildren(it) }
+
+// titled reports whether the item is an entry of a list or feed that starts with its heading.
+func (it *item) titled() bool {
+	if it.role != roleListItem && it.role != roleArticle || len(it.children) < 2 {
+		return false
+	}
+	title := it.children[0]
+	return title.role == roleHeading && (title.inline || !hasChildren(title))
+}
 
 func shapeChildren(it *item) {
 	shaped := it.children[:0]

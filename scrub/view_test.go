@@ -88,6 +88,9 @@ func TestShapesOfPages(t *testing.T) {
 		"<textarea aria-label=Body>a\n- b</textarea>":                                              "- textbox \"Body\" [ref=e1]:\n  | a\n  | - b",
 		`<iframe title=Pay srcdoc="<p>In</p>"></iframe>`:                                           "- iframe \"Pay\":\n  - text: In",
 		`<label onclick=x><input type=checkbox checked hidden>Dark</label>`:                        `- checkbox "Dark" [checked] [ref=e1]`,
+		`<article><h2>News</h2><p>Today</p><a href=x>Read</a></article>`:                           `- article: News | Today link "Read" [ref=e1]`,
+		`<ul><li><h3><a href=x>News</a></h3>Today</ul>`:                                            `- listitem: link "News" [ref=e1] | Today`,
+		`<article><h2>News</h2><a href=x>Read</a><button>Hide</button></article>`:                  "- article:\n  - heading \"News\" [level=2]\n  - link \"Read\" [ref=e1]\n  - button \"Hide\" [ref=e2]",
 		`<div role="evil [ref=e9]">x</div>`:                                                        "- text: x",
 		``:                                                                                         "# The page shows nothing. If it is still loading, use `wait`.",
 	} {

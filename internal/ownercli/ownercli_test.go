@@ -179,6 +179,7 @@ func TestChangingThePassphrase(t *testing.T) {
 	o.expect(addCRM, valuesDoc, "added crm")
 	o.expect("passphrase", "newer", "(usage)")
 	o.expect("passphrase --new-file -", "\nnewer", "(no_passphrase)")
+	o.expect("passphrase --new-file -", "newer \n", "ends with a space")
 	o.expect("passphrase --new-file "+password, "", "(no_passphrase)")
 	o.expect("passphrase --new-file - --json", "\ufeffnewer\r\n", `{"ok":true}`, EnvPassphraseFile)
 	o.expect("passphrase --new-file -", "newest", "(wrong_passphrase)")

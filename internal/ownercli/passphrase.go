@@ -3,6 +3,7 @@ package ownercli
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"keyusher/fault"
 	"keyusher/internal/cli"
@@ -24,8 +25,10 @@ func (c ChangePassphrase) Run(out *cli.Output) error {
 	if err != nil {
 		return err
 	}
-	if secret.Empty() {
-		return fault.New("no_passphrase", "the new passphrase is empty, so the old one stays", "type one, or put it in the first line of --new-file")
+	// A space that nobody sees would lock the owner out.
+	if text := secret.Reveal(); text == "" || strings.TrimSpace(text) != text {
+		return fault.New("no_passphrase", "the new passphrase is empty, or starts or ends with a space, so the old one stays",
+			"type one with no space at its ends, or put it in the first line of --new-file")
 	}
 	if err := v.SetPassphrase(secret, workFactor); err != nil {
 		return err

@@ -86,7 +86,7 @@ func askWorker(op api.Op) api.Reply {
 	if err != nil {
 		return api.Failure(err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	return worker.Call(ctx, api.Request{Op: op})
 }

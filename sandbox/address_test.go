@@ -44,9 +44,11 @@ func TestIPv6SpellingsJudgeLikeTheirIPv4(t *testing.T) {
 }
 
 func TestUnnamedHostsAreJudgedByAddress(t *testing.T) {
-	n := &network{own: []netip.Addr{netip.MustParseAddr("1.2.3.4")}}
+	var own []netip.Addr
+	n := &network{own: func() []netip.Addr { return own }}
 	tunnel := &tunnel{proxy: newProxy(n), ctx: t.Context(), origin: origin.Of("https://cdn.example.com"), grant: &grant{}}
-	check(t, tunnel.judge(netip.MustParseAddrPort("1.2.3.5:443")))
+	check(t, tunnel.judge(netip.MustParseAddrPort("1.2.3.4:443")))
+	own = append(own, netip.MustParseAddr("1.2.3.4")) // the machine gets a new address
 	wantFault(t, tunnel.judge(netip.MustParseAddrPort("1.2.3.4:443")), "private_address", "")
 	wantFault(t, tunnel.judge(netip.MustParseAddrPort("10.2.3.4:443")), "private_address", "")
 }

@@ -44,10 +44,12 @@ func isTLSAlert(record []byte) bool {
 	return record[0] == alert || record[0] == data && record[4] == sealedAlert
 }
 
-// failUnanswered turns silence into a protocol error, which Chrome does not
-// retry. The bytes are invalid as HTTP and as TLS, so they never make a page.
+// noAnswer turns silence into a protocol error, which Chrome does not retry.
+// The bytes are invalid as HTTP and as TLS, so they never make a page.
+const noAnswer = "HTTP/1.1 502 \r\nContent-Length: 0\r\nContent-Length: 1\r\n\r\n"
+
 func (e *exchange) failUnanswered(browser io.Writer) {
 	if e.once.Load() && e.asked.Load() {
-		_, _ = io.WriteString(browser, "HTTP/1.1 502 \r\nContent-Length: 0\r\nContent-Length: 1\r\n\r\n")
+		_, _ = io.WriteString(browser, noAnswer)
 	}
 }

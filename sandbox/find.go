@@ -31,8 +31,8 @@ var knownBrowsers = [...]string{
 	"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 }
 
-// findBrowser returns the browser's own executable.
-func findBrowser(setting string) (string, error) {
+// FindBrowser returns the browser's own executable.
+func FindBrowser(setting string) (string, error) {
 	names, missing := knownBrowsers[:], "no Chrome, Chromium or headless shell is on PATH"
 	if setting != "" {
 		names, missing = []string{setting}, "the browser "+setting+" is not an executable file"

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"keyusher/fault"
 )
 
 // nobody is the user and group of a root worker's browsers.
@@ -26,9 +28,10 @@ for try in 1 2 3; do rm -rf -- "$1" && break; sleep 1; done`
 // startOnHost starts a browser with no namespaces: the profile is a temporary
 // folder and the proxy listens on the machine's loopback.
 func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
-	folder, err := os.MkdirTemp("", "keyusher-")
+	temp, _ := filepath.Abs(os.TempDir())
+	folder, err := os.MkdirTemp(temp, "keyusher-")
 	if err != nil {
-		return nil, err
+		return nil, tempFault(err)
 	}
 	janitor := exec.Command("/bin/sh", "-c", janitorScript, "keyusher-janitor", folder)
 	janitor.Env = []string{"PATH=/usr/bin:/bin"}
@@ -79,6 +82,11 @@ func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
 		return nil, err
 	}
 	if err := c.cmd.Start(); err != nil {
+		// The error names the program even when it was the folder that shut its user out.
+		visitor := &exec.Cmd{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}, Env: []string{}, Dir: folder, SysProcAttr: c.cmd.SysProcAttr}
+		if errors.Is(visitor.Run(), syscall.EACCES) {
+			return nil, tempFault(errors.New("the browser's user may not enter " + temp))
+		}
 		return nil, err
 	}
 	group := c.cmd.Process.Pid
@@ -90,6 +98,11 @@ func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
 		dismiss()
 	}
 	return c, nil
+}
+
+func tempFault(err error) error {
+	return fault.Newf("no_sandbox", "set TMPDIR to a folder that the worker can write to and every user may enter, such as /tmp",
+		"the temporary folder cannot hold the browser's profile: %v", err)
 }
 
 // endGroup kills a process group and sees it gone. Its members are not the

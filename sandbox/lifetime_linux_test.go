@@ -142,6 +142,16 @@ func TestDestroyLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestUnusableTemporaryFolderIsNamed(t *testing.T) {
+	l, closed := newLauncher(t, Config{Isolation: Container}), publicTemp(t)
+	check(t, os.Chmod(closed, 0o600))
+	for _, temp := range []string{closed, publicTemp(t) + "/missing"} {
+		t.Setenv("TMPDIR", temp)
+		_, err := l.Start(t.Context())
+		wantFault(t, err, "no_sandbox", "temporary folder")
+	}
+}
+
 func TestKilledBrowserIsReported(t *testing.T) {
 	b, _ := start(t, newLauncher(t, Config{}))
 	check(t, b.cell.cmd.Process.Kill())
@@ -186,11 +196,11 @@ func TestLaunchersAreLookedThrough(t *testing.T) {
 	write("/lib/resources.pak", "")
 	program := realPath(write("/lib/chrome", "\x7fELF"))
 	for _, launcher := range []string{program, write("/lib/vendor-chrome", "#!/bin/sh\nexec $HERE/chrome"), write("/bin/wrapped", "#!/bin/sh\n"+program+` "$@"`)} {
-		if got, err := findBrowser(launcher); got != program {
+		if got, err := FindBrowser(launcher); got != program {
 			t.Errorf("%s leads to %q (%v)", launcher, got, err)
 		}
 	}
-	_, err := findBrowser(write("/bin/packaged", "#!/bin/sh\nexec snap run chromium"))
+	_, err := FindBrowser(write("/bin/packaged", "#!/bin/sh\nexec snap run chromium"))
 	wantFault(t, err, "no_browser", "Snap")
 }
 

@@ -23,7 +23,7 @@ const connectTimeout = 20 * time.Second
 type network struct {
 	hosts    map[string]netip.Addr
 	resolver *net.Resolver
-	own      []netip.Addr
+	own      func() []netip.Addr // asked each time, since addresses come and go
 	trust    trust
 	upstream *upstream // nil connects directly
 
@@ -32,7 +32,7 @@ type network struct {
 }
 
 func newNetwork(cfg Config) (n *network, err error) {
-	n = &network{hosts: map[string]netip.Addr{}, resolver: net.DefaultResolver, own: ownAddresses()}
+	n = &network{hosts: map[string]netip.Addr{}, resolver: net.DefaultResolver, own: ownAddresses}
 	for name, address := range cfg.Hosts {
 		host := origin.Of("http://" + name).Host()
 		ip, err := netip.ParseAddr(strings.TrimSpace(address))
@@ -58,7 +58,7 @@ func (n *network) forbid(listener netip.AddrPort) {
 }
 
 func (n *network) isOwn(ip netip.Addr) bool {
-	return ip.IsLoopback() || ip.IsUnspecified() || slices.Contains(n.own, ip)
+	return ip.IsLoopback() || ip.IsUnspecified() || slices.Contains(n.own(), ip)
 }
 
 // isForbidden knows that the unspecified address stands for every local one,

@@ -45,7 +45,7 @@ func (l *Launcher) Probe(ctx context.Context) []Check {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	direct := *l
-	direct.network = &network{resolver: l.network.resolver}
+	direct.network = &network{resolver: l.network.resolver, own: ownAddresses}
 	b, err := direct.Start(ctx)
 	if err != nil {
 		return []Check{finding("sandbox", "", err)}

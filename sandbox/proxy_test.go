@@ -136,7 +136,7 @@ func TestWebRTCAndQUICSendNoPacket(t *testing.T) {
 }
 
 func TestForbiddenListeners(t *testing.T) {
-	n := &network{own: []netip.Addr{netip.MustParseAddr("192.0.2.7")}}
+	n := &network{own: func() []netip.Addr { return []netip.Addr{netip.MustParseAddr("192.0.2.7")} }}
 	n.forbid(netip.MustParseAddrPort("[::]:7000"))
 	n.forbid(netip.MustParseAddrPort("[::ffff:127.0.0.1]:7001"))
 	for to, want := range map[string]bool{

@@ -74,7 +74,7 @@ func New(cfg Config) (*Launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := findBrowser(cfg.Browser)
+	program, err := FindBrowser(cfg.Browser)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"encoding/base64"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -185,13 +186,20 @@ func (u *upstream) forward(t *tunnel) error {
 		request.RequestURI, request.Host = "", strings.TrimPrefix(t.origin.String(), "http://")
 		request.URL.Scheme, request.URL.Host = "http", request.Host
 		u.authorize(request.Header)
-		response, err := transport.RoundTrip(request.WithContext(t.ctx))
-		if err != nil {
-			return err
+		if t.once.Load() {
+			transport.CloseIdleConnections() // on a kept one, the transport too may send again
 		}
-		if isProxysOwn(response) {
+		response, err := transport.RoundTrip(request.WithContext(t.ctx))
+		if err == nil && isProxysOwn(response) {
 			closeAll(response.Body)
-			return statusFault(response.StatusCode)
+			err = statusFault(response.StatusCode)
+		}
+		if err != nil {
+			if t.once.Load() {
+				t.record(t, dialFault(err))
+				_, _ = io.WriteString(t.browser, noAnswer)
+			}
+			return err
 		}
 		t.record(t, nil)
 		if response.Write(t.browser) != nil || response.Close {

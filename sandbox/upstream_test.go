@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -118,4 +119,34 @@ func TestUpstreamSOCKSProxy(t *testing.T) {
 	b, page := start(t, newLauncher(t, Config{UpstreamProxy: scrub.NewSecret(fmt.Sprint("socks5://", listener.Addr()))}))
 	b.Allow(origin.Set{site}, nil)
 	wantPage(t, page, site, "site")
+}
+
+// Chrome sends a request again when a kept connection closes with no answer.
+func TestUpstreamFailureRepeatsNoPassword(t *testing.T) {
+	var attempts atomic.Int32
+	// The server is the site and the proxy before it.
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/silence":
+			attempts.Add(1)
+			panic(http.ErrAbortHandler)
+		case "/gateway":
+			attempts.Add(1)
+			w.WriteHeader(http.StatusBadGateway)
+		default:
+			say("site")(w, r)
+		}
+	})
+	site := named(server, "app.corp.test")
+	b, page := start(t, newLauncher(t, Config{UpstreamProxy: scrub.NewSecret(server.URL)}))
+	b.Allow(origin.Set{site}, nil)
+	for _, request := range []string{`"/gateway", {method: "POST"}`, `"/silence", {method: "POST"}`, `"/silence"`} {
+		b.SendOnce(false)
+		wantPage(t, page, site, "site")
+		b.SendOnce(true)
+		wantScript(t, page, "failed", `fetch(%s).then(() => "answered", () => "failed")`, request)
+		if sent := attempts.Swap(0); sent != 1 {
+			t.Errorf("%s was sent %d times", request, sent)
+		}
+	}
 }

@@ -86,11 +86,13 @@ type document struct {
 	contextID     runtime.ExecutionContextID
 	uniqueID      string
 	born          time.Time
-	parsed        bool // guarded by browser.mu, as are the next four
+	parsed        bool // guarded by browser.mu, as are the next five
 	gone          bool
 	fetchedScript bool
 	early         string // a capture that the script made unasked
 	earlyAt       uint64 // and the count of changes then
+	// earlyJar is the cookies that came with it, asked for while it was parsed.
+	earlyJar cookieQuestion
 
 	filled atomic.Bool // the gate or a person wrote to it
 

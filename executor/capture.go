@@ -31,6 +31,8 @@ type snapshot struct {
 	// what the agent's typing has left in fields.
 	stored        []storedValue
 	masked, typed []scrub.Secret
+	// jar is the question for the cookies that the page could show, if it was asked early.
+	jar cookieQuestion
 }
 
 type storedValue struct {
@@ -144,11 +146,16 @@ func (s *Session) captureDocument(ctx context.Context, snap *snapshot, doc *docu
 func (s *Session) earlyCapture(doc *document, snap *snapshot, options captureOptions) *decoded {
 	var flat string
 	var holds bool
-	s.update(func() { flat, doc.early, holds = doc.early, "", doc.earlyAt == s.changes && s.mayHaveStored == 0 })
+	var jar cookieQuestion
+	s.update(func() {
+		flat, doc.early, jar = doc.early, "", doc.earlyJar
+		holds = doc.earlyAt == s.changes && s.mayHaveStored == 0
+	})
 	if flat == "" || !holds || options.ProbeAll {
 		return nil
 	}
 	if read := s.decodeCapture(flat, doc, snap); !read.suspects && read.elements <= options.MaxNodes {
+		snap.jar = jar
 		return read
 	}
 	return nil

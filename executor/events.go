@@ -248,6 +248,9 @@ func (b *browser) scriptSpoke(at *attachment, e *runtime.EventBindingCalled) {
 			ids: map[int32]int32{}, owners: map[cdp.FrameID]bool{}, withheld: map[int32]bool{},
 		}
 		context.frame.doc = context.doc
+		if b.session != nil && b.mayHaveStored == 0 && context.frame.parent == nil {
+			context.doc.earlyJar = b.askForCookies()
+		}
 		b.mayHaveStored++
 	case strings.HasPrefix(e.Payload, "parsed") && context.doc != nil:
 		context.doc.parsed = true

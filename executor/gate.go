@@ -39,36 +39,66 @@ type entry struct {
 	secret scrub.Secret
 }
 
-// seenField is what the page's half of the gate must find unchanged.
-type seenField struct {
+// filling is a released secret on its way to the page's half of the gate, with
+// what that must find unchanged.
+type filling struct {
+	ID     int32  `json:"id"`
+	Text   string `json:"text"`
 	Origin string `json:"origin"`
 	Type   string `json:"type"`
 	Whole  bool   `json:"whole"` // the field must keep all of the text
 }
 
-// fill puts a secret into its field, if a person could type there right now.
-// It returns a *hindrance if not.
-func (l *login) fill(ctx context.Context, r *reading, e entry) error {
+func (l *login) admit(ctx context.Context, r *reading, e entry) (filling, error) {
 	target := r.element(e.field)
 	doc := target.doc
 	if doc.typed {
-		return errOrigin
+		return filling{}, errOrigin
 	}
 	if _, err := l.throughFrames(ctx, doc, aim{X: 1, Y: 1}, true); err != nil {
-		return err
+		return filling{}, err
 	}
 	text, err := l.release(e.label, e.secret, doc.origin)
 	if err != nil {
-		return err
+		return filling{}, err
 	}
 	doc.filled.Store(true)
 	l.noteFill(doc.origin)
-	seen := seenField{doc.origin.String(), e.field.InputType(), e.label == scrub.Password}
-	result, err := run[aim](ctx, doc, "fillSecret", arg(target.id), arg(text), arg(seen))
+	return filling{target.id, text, doc.origin.String(), e.field.InputType(), e.label == scrub.Password}, nil
+}
+
+// fill puts a secret into its field, if a person could type there right now.
+// It returns a *hindrance if not.
+func (l *login) fill(ctx context.Context, r *reading, e entry) error {
+	f, err := l.admit(ctx, r, e)
+	if err != nil {
+		return err
+	}
+	target := r.element(e.field)
+	result, err := run[aim](ctx, target.doc, "fillSecret", arg(f))
 	if err != nil {
 		return err
 	}
 	return result.hindrance(target)
+}
+
+// fillAndFollow fills the fields of an inert page and presses its button, in one
+// call. It reports whether the form may have been sent.
+func (l *login) fillAndFollow(ctx context.Context, r *reading, entries []entry, button element) (sent bool, err error) {
+	fillings := make([]filling, len(entries))
+	for i, e := range entries {
+		if fillings[i], err = l.admit(ctx, r, e); err != nil {
+			return false, err
+		}
+	}
+	result, err := runAsPerson[struct {
+		aim
+		Field int32 `json:"field"`
+	}](ctx, button.doc, "fillAndFollow", arg(fillings), arg(button.id))
+	if err != nil || result.State == "sent" {
+		return true, err
+	}
+	return false, result.hindrance(element{button.doc, result.Field})
 }
 
 func (l *login) noteFill(o origin.Origin) {
@@ -97,14 +127,15 @@ func (s *Session) secrets(ctx context.Context) (*Credential, error) {
 	return s.credential, s.recheckHeard()
 }
 
-// beginAttempt takes the account's one turn, and arms the request guard.
-func (l *login) beginAttempt(ctx context.Context) (err error) {
+// beginAttempt takes the account's one turn, and arms the request guard. A
+// page with scripts may have the password only once the guard covers its requests.
+func (l *login) beginAttempt(ctx context.Context, scripted bool) (err error) {
 	if l.endAttempt != nil {
 		return nil
 	}
 	armed := l.arm()
 	l.offClock(func() { l.endAttempt, err = l.job.Attempts.Begin(ctx) })
-	if err != nil {
+	if err != nil || !scripted {
 		armed.ignore()
 		return err
 	}

@@ -65,7 +65,7 @@ func (l *login) answerChallenge(ctx context.Context) error {
 	}
 	c, err := l.secrets(ctx)
 	if err == nil {
-		err = l.beginAttempt(ctx)
+		err = l.beginAttempt(ctx, true)
 	}
 	if err != nil {
 		return err

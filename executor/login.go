@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/storage"
 
 	"keyusher/origin"
 	"keyusher/scrub"
@@ -39,7 +38,7 @@ type login struct {
 	httpAuth            bool // an HTTP challenge was answered
 
 	// What the browser held before the first submit, and has stored since.
-	oldCookies pending[storage.GetCookiesResult]
+	oldCookies cookieQuestion
 	oldJar     []*network.Cookie
 	oldStorage map[string]bool
 	newToken   bool
@@ -272,7 +271,7 @@ func (l *login) conclude(ctx context.Context, v Verdict, final *reading, show sc
 		l.remember(ctx)
 	}
 	snap, err := l.finalPage(after, final)
-	if v.said != "" && l.learnCookies(after) == nil {
+	if v.said != "" && l.learnCookies(after, cookieQuestion{}) == nil {
 		v.Said = l.scrubber.Text(v.said)
 	}
 	if v.said = ""; err != nil {

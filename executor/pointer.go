@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/runtime"
 )
 
 // aim is a script's answer: a point to click, or why there is none.
@@ -13,10 +12,6 @@ type aim struct {
 	State string  `json:"state"`
 	X     float64 `json:"x"`
 	Y     float64 `json:"y"`
-	// Leads says that the element is a link or a form's button.
-	Leads bool `json:"leads"`
-	// direct is the element, if it can be activated without the mouse.
-	direct *element
 }
 
 // hindrance says why an element cannot be used now. Its state is one of the
@@ -49,11 +44,6 @@ func (s *Session) pointAt(ctx context.Context, target element, filled ...int32) 
 	}
 	if err := at.hindrance(target); err != nil {
 		return at, err
-	}
-	// With no script to tell the difference, the three mouse events and the
-	// frames that they cause to be drawn are time lost.
-	if at.Leads && target.doc.inert {
-		at.direct = &target
 	}
 	return s.throughFrames(ctx, target.doc, at, false)
 }
@@ -96,10 +86,10 @@ func (b *browser) parentOf(doc *document) (parent *document, framed bool) {
 // click makes a real click on an element, or a scripted one if only something
 // transparent is in the way.
 func (s *Session) click(ctx context.Context, target element, count int64) error {
+	// With no script to tell the difference, the three mouse events and the
+	// frames that they cause to be drawn are time lost.
 	if target.doc.inert && count == 1 {
-		following := invocation(target.doc, "follow", arg(target.id))
-		following.UserGesture = new(true)
-		if followed, err := resultOf[bool](call(ctx, target.doc.via, runtime.CallFunctionOn, following)); followed || err != nil {
+		if followed, err := runAsPerson[bool](ctx, target.doc, "follow", arg(target.id)); followed || err != nil {
 			return err
 		}
 	}
@@ -113,11 +103,12 @@ func (s *Session) click(ctx context.Context, target element, count int64) error 
 	return clickAt(ctx, target.doc.via, at, count)
 }
 
-// activate clicks from script, with a person's right to open a popup.
+// activate clicks from script.
 func activate(ctx context.Context, target element) error {
-	activation := invocation(target.doc, "activate", arg(target.id))
-	activation.UserGesture = new(true)
-	return dispatched(ctx, start(target.doc.via, runtime.CallFunctionOn, activation))
+	if _, err := runAsPerson[nothing](ctx, target.doc, "activate", arg(target.id)); !errors.Is(err, errMoved) {
+		return err
+	}
+	return nil
 }
 
 func mouse(kind input.DispatchMouseEventType, at aim, count int64) input.DispatchMouseEventParams {
@@ -133,9 +124,6 @@ func mouse(kind input.DispatchMouseEventType, at aim, count int64) input.Dispatc
 
 // clickAt sends the events together: a lone move would wait for the next frame.
 func clickAt(ctx context.Context, via *endpoint, at aim, count int64) error {
-	if at.direct != nil && count == 1 {
-		return activate(ctx, *at.direct)
-	}
 	send(via, input.DispatchMouseEvent, mouse("mouseMoved", at, 0))
 	for n := int64(1); n < count; n++ {
 		send(via, input.DispatchMouseEvent, mouse("mousePressed", at, n))

@@ -11,8 +11,14 @@ import (
 	"keyusher/scrub"
 )
 
+type cookieQuestion = pending[storage.GetCookiesResult]
+
+func (b *browser) askForCookies() cookieQuestion {
+	return start(b.root, storage.GetCookies, storage.GetCookiesParams{})
+}
+
 func (s *Session) cookies(ctx context.Context) ([]*network.Cookie, error) {
-	jar, err := call(ctx, s.root, storage.GetCookies, storage.GetCookiesParams{})
+	jar, err := s.askForCookies().wait(ctx)
 	return jar.Cookies, err
 }
 
@@ -39,10 +45,14 @@ func (s *Session) absorb(snap *snapshot) {
 	}
 }
 
-// learnCookies runs after a capture, so that it has every cookie the page could show.
-func (s *Session) learnCookies(ctx context.Context) error {
-	jar, err := s.cookies(ctx)
-	for _, cookie := range jar {
+// learnCookies runs after a capture, so that it has every cookie the page could
+// show. It takes the answer to an earlier question, if there is one.
+func (s *Session) learnCookies(ctx context.Context, asked cookieQuestion) error {
+	if asked.via == nil {
+		asked = s.askForCookies()
+	}
+	jar, err := asked.wait(ctx)
+	for _, cookie := range jar.Cookies {
 		s.scrubber.AddStored(cookie.Name, scrub.NewSecret(cookie.Value))
 	}
 	return err
@@ -50,7 +60,9 @@ func (s *Session) learnCookies(ctx context.Context) error {
 
 // view scrubs a snapshot. Whatever the agent learns of a page, it learns from here.
 func (s *Session) view(ctx context.Context, snap *snapshot) (*scrub.View, error) {
-	if err := s.learnCookies(ctx); err != nil {
+	asked := snap.jar
+	snap.jar = cookieQuestion{}
+	if err := s.learnCookies(ctx, asked); err != nil {
 		return nil, err
 	}
 	if locked(s.browser, func() bool { return s.guard.guessed }) {

@@ -67,6 +67,13 @@ func run[R any](ctx context.Context, doc *document, function string, args ...*ru
 	return resultOf[R](call(ctx, doc.via, runtime.CallFunctionOn, invocation(doc, function, args...)))
 }
 
+// runAsPerson is run with a person's right to open a popup.
+func runAsPerson[R any](ctx context.Context, doc *document, function string, args ...*runtime.CallArgument) (R, error) {
+	params := invocation(doc, function, args...)
+	params.UserGesture = new(true)
+	return resultOf[R](call(ctx, doc.via, runtime.CallFunctionOn, params))
+}
+
 // nothing is the result of a function that returns none.
 type nothing = jsonv2.Value
 

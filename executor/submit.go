@@ -2,10 +2,9 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
-
-	"github.com/chromedp/cdproto/storage"
 
 	"keyusher/dom"
 	"keyusher/formdetect"
@@ -51,7 +50,7 @@ func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.
 		return err
 	}
 	if has(entries, scrub.Password) {
-		if err := l.beginAttempt(ctx); err != nil {
+		if err := l.beginAttempt(ctx, !r.top().inert); err != nil {
 			return err
 		}
 	}
@@ -59,6 +58,9 @@ func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.
 		return err
 	}
 	sub := l.newSubmission(r, form, entries)
+	if r.top().inert && form.Submit != nil && form.Submit.Visible() {
+		return l.submitInert(ctx, r, form, sub, entries)
+	}
 	delivered := locked(l.browser, func() int { return l.guard.delivered })
 	var filled []int32
 	for _, e := range entries {
@@ -85,9 +87,29 @@ func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.
 	return l.submit(ctx, r, form, sub, entries, filled)
 }
 
+// submitInert sends a form that no script watches, so that nothing can happen between its fields.
+func (l *login) submitInert(ctx context.Context, r *reading, form *formdetect.Form, sub *submission, entries []entry) error {
+	sub.sent, sub.button, sub.retries = l.mark(), r.element(form.Submit), 2
+	if len(entries) > 0 {
+		sub.focus = r.element(entries[len(entries)-1].field)
+	}
+	sent, err := l.fillAndFollow(ctx, r, entries, sub.button)
+	if errors.Is(err, errMoved) && locked(l.browser, sub.sent.silent) {
+		return err // the page had gone before the call
+	}
+	if sent {
+		l.submitted(sub, entries)
+	}
+	if sent || err != nil {
+		return err
+	}
+	sub.retries = 0
+	return l.submit(ctx, r, form, sub, entries, nil)
+}
+
 func (l *login) newSubmission(r *reading, form *formdetect.Form, entries []entry) *submission {
 	if l.last == nil && l.oldCookies.via == nil {
-		l.oldCookies = start(l.root, storage.GetCookies, storage.GetCookiesParams{})
+		l.oldCookies = l.askForCookies()
 	}
 	first := r.element(form.Fields[0].Node)
 	sub := &submission{

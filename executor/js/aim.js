@@ -2,7 +2,7 @@
 import { concealed, coverAt, onScreen } from "./sight.js";
 import { captured, elementOf, frameIDs, plain, watch } from "./state.js";
 
-/** @typedef {{state: string, x?: number, y?: number, leads?: boolean}} Aim */
+/** @typedef {{state: string, x?: number, y?: number}} Aim */
 
 const leading = "a[href]:not([href^='#'], [href^=javascript i]), form button:not([type]), [type=submit]";
 
@@ -30,7 +30,7 @@ function clearPoint(element) {
     for (const share of [0.5, 0.15, 0.85]) {
       const x = left + (Math.min(box.right, innerWidth) - left) * share;
       state = coverAt(element, x, y);
-      if (!state) return { state: "ok", x, y, leads: plain(element).matches(leading) };
+      if (!state) return { state: "ok", x, y };
     }
   }
   return { state };
@@ -99,7 +99,8 @@ export function activate(id) {
 
 /** Aims at a link or a form's button and activates it in one call, if it can. @param {number} id */
 export function follow(id) {
-  const { leads = false } = aim(id, []);
+  const element = elementOf(id);
+  const leads = element && plain(element).matches(leading) && aim(id, []).state === "ok";
   if (leads) activate(id);
   return leads;
 }

@@ -1,6 +1,6 @@
 // The page's half of the fill gate. Check and write share one task, so the
 // page gets no turn between them.
-import { bringIntoView } from "./aim.js";
+import { bringIntoView, follow } from "./aim.js";
 import { coverAt, unseen } from "./sight.js";
 import { elementOf, focused, ours } from "./state.js";
 
@@ -65,13 +65,14 @@ export function choose(list, wanted) {
   return true;
 }
 
+/** @typedef {{id: number, text: string, origin: string, type: string, whole: boolean}} Filling */
+
 /**
- * @param {number} id
- * @param {string} text
- * @param {{origin: string, type: string, whole: boolean}} seen what the executor approved
+ * @param {Filling} filling a secret, and the field as the executor approved it
+ * @param {boolean} [inert] no script listens, so the text needs no focus and no events
  * @returns {import("./aim.js").Aim}
  */
-export function fillSecret(id, text, seen) {
+export function fillSecret({ id, text, ...seen }, inert) {
   const field = elementOf(id);
   if (self.origin !== seen.origin || !field) return { state: "gone" };
   bringIntoView(field, false);
@@ -79,17 +80,29 @@ export function fillSecret(id, text, seen) {
   if (state) return { state };
   if (field instanceof HTMLSelectElement) return { state: choose(field, [text]) ? "ok" : "no_option" };
   if (!(field instanceof HTMLInputElement)) return { state: "gone" };
-  field.focus();
-  // Focus can swap a stand-in for the real field, unlock it, or mask it.
-  state = obstacle(field);
+  if (!inert) {
+    field.focus();
+    // Focus can swap a stand-in for the real field, unlock it, or mask it.
+    state = obstacle(field);
+  }
   if (state) return { state };
   if (field.type !== seen.type && field.type !== "password") return { state: "gone" };
   if (field.readOnly) return { state: "readonly" };
   if (field.maxLength >= 0 && text.length > field.maxLength) return { state: "too_long" };
   ours.add(field);
-  write(field, text);
+  if (inert) field.value = text;
+  else write(field, text);
   const cut = seen.whole && field.value !== "" && field.value !== text && text.startsWith(field.value);
   return { state: cut && field.value !== text.trimEnd() ? "too_long" : "ok" };
+}
+
+/** Fills the fields of a page with no script, and presses its button. @param {Filling[]} fillings @param {number} button */
+export function fillAndFollow(fillings, button) {
+  for (const filling of fillings) {
+    const { state } = fillSecret(filling, true);
+    if (state !== "ok") return { state, field: filling.id };
+  }
+  return { state: follow(button) ? "sent" : "ok" };
 }
 
 /** Empties every field that the gate wrote to. */

@@ -3,8 +3,6 @@
 // the views. It does no input or output.
 package scrub
 
-import "strings"
-
 // Text has passed through a Scrubber. Outside this package only the empty Text
 // can be made, so a field of this type cannot hold raw page text.
 type Text struct{ s string }
@@ -17,12 +15,3 @@ func (t Text) MarshalText() ([]byte, error) { return []byte(t.s), nil }
 
 // Empty reports whether there is no text.
 func (t Text) Empty() bool { return t.s == "" }
-
-// Join concatenates the parts with nothing between them.
-func Join(parts ...Text) Text {
-	var joined strings.Builder
-	for _, part := range parts {
-		joined.WriteString(part.s)
-	}
-	return Text{joined.String()}
-}

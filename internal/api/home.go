@@ -23,7 +23,7 @@ func FindHome() (Home, error) {
 	if dir == "" {
 		user, err := os.UserHomeDir()
 		if err != nil {
-			return "", fault.New("bad_config", "there is no home folder", "set "+EnvHome+" to a folder for keyusher")
+			return "", fault.New("bad_config", "there is no home folder, since HOME is not set", "set "+EnvHome+" to a folder for keyusher")
 		}
 		dir = filepath.Join(user, ".keyusher")
 	}

@@ -56,7 +56,8 @@ func TestFleet(t *testing.T) {
 
 func jobsGoWhereThereIsRoom(f *fleet) {
 	first, _ := f.split(f.dispatch("ok", "first", "right").Session)
-	// A full worker's door sends a job on.
+	// A full worker's door sends a job on, but not to another machine's local agent.
+	f.call("busy", first.socket(""), f.job("/local", "right"))
 	second, _ := f.split(f.call("ok", first.socket(f.dispatcher.token()), f.job("/second", "right")).Session)
 	third, _ := f.split(f.dispatch("ok", "third", "right").Session)
 	if first == second || first == third || second == third {

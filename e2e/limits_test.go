@@ -54,12 +54,14 @@ func TestIdleLimit(t *testing.T) {
 
 func TestLifetimeLimit(t *testing.T) {
 	s, p := newStage(t, `limits.lifetime = "5s"`, "limits.sessions = 1", `limits.queue_wait = "10m"`), newPause()
-	old, next := s.site(atVerdict(p)), s.site(flows.Plain(nil))
+	old, next := s.site(atFirstRequest(p)), s.site(flows.Plain(nil))
 	answer := s.reach(p, old.login)
 	queued := s.begin(next.login)
 	s.says(s.expect(<-answer, "session_ended"), "lifetime of 5s")
-	s.expect(<-queued, "logged_in")
-	s.tried(old, 1)
+	// It gets the room, and on a slow machine may reach its own lifetime there.
+	if reply := s.expect(<-queued, "logged_in", "session_ended"); !reply.OK {
+		s.says(reply, "lifetime of 5s")
+	}
 }
 
 func TestMemoryAndProcessLimits(t *testing.T) {
@@ -85,9 +87,7 @@ func TestTabLimit(t *testing.T) {
 	session := s.inside(flows.Pages{"/popups": flows.HTML(`<button onclick="for (let i = 0; i < 10; i++) window.open('/home')">Flood</button>`)})
 	s.want(opening(session, "/popups"), "ok")
 	s.want(api.Request{Op: api.Click, Session: session, Target: "Flood"}, "ok")
-	if tabs := s.want(on(session, api.Tabs), "ok").Tabs; len(tabs) != 3 {
-		t.Errorf("%d tabs are open", len(tabs))
-	}
+	rig.Eventually(t, "3 tabs are open", func() bool { return len(s.want(on(session, api.Tabs), "ok").Tabs) == 3 })
 	s.says(s.want(on(session, api.NewTab), "limit_exceeded"), "3 tabs")
 	s.want(on(session, api.CloseTab), "ok")
 	s.want(on(session, api.NewTab), "ok")

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"keyusher/internal/api"
+	"keyusher/sandbox"
 	"keyusher/testpages/rig"
 )
 
@@ -62,8 +63,15 @@ func openConsole(w *worker) *person {
 	w.t.Helper()
 	link := w.asOwner("", "owner", "console")
 	_, w.secrets["console ticket"], _ = strings.Cut(link, "#")
+	// chromedp would not find Debian's headless shell, which may be the only browser.
+	program, err := sandbox.FindBrowser(os.Getenv("KEYUSHER_BROWSER"))
+	rig.Check(w.t, err)
+	temp, err := os.MkdirTemp("", "ku-owner-") // for what a killed browser leaves
+	rig.Check(w.t, err)
+	w.t.Cleanup(func() { _ = os.RemoveAll(temp) })
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(1180, 820),
+		chromedp.UserDataDir(temp), chromedp.Env("TMPDIR="+temp), chromedp.WSURLReadTimeout(rig.Patience))
 	limited, stop := context.WithTimeout(w.t.Context(), 2*rig.Patience)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1180, 820))
 	allocator, free := chromedp.NewExecAllocator(limited, options...)
 	tab, closeTab := chromedp.NewContext(allocator)
 	p := &person{w.t, tab, func() { closeTab(); free(); stop() }}

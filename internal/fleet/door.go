@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -11,6 +10,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
+	"keyusher/internal/httpapi"
 	"keyusher/internal/worker"
 )
 
@@ -25,7 +25,7 @@ type envelope struct {
 	Hello string `json:"hello,omitempty"`
 }
 
-// fromClient is the NATS door. Like the HTTP one, it takes a bare JWS for a job.
+// fromClient is the NATS door. It takes what the HTTP one does.
 func (m *Member) fromClient(ctx context.Context, message *nats.Msg) api.Reply {
 	if len(message.Data) > m.maxRequest {
 		return api.Failure(fault.Newf("request_too_large", "send less at a time, or have the owner raise limits.request_kib",
@@ -40,15 +40,9 @@ func (m *Member) fromClient(ctx context.Context, message *nats.Msg) api.Reply {
 	if err != nil {
 		return api.Failure(err)
 	}
-	var req api.Request
-	body := bytes.TrimSpace(message.Data)
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.DisallowUnknownFields()
-	if bytes.HasPrefix(body, []byte("ey")) {
-		req.SignedJob = string(body)
-	} else if decoder.Decode(&req) != nil || decoder.InputOffset() != int64(len(body)) {
-		return api.Failure(fault.New("usage", "the message is neither a signed job nor one JSON object with a request's fields",
-			`send what the HTTP API takes, with the operation in "op"`))
+	req, err := httpapi.ParseRequest(message.Data)
+	if err != nil {
+		return api.Failure(err)
 	}
 	if req.SignedJob != "" {
 		req.Op = cmp.Or(req.Op, api.Login)
@@ -88,11 +82,7 @@ func (m *Member) fromFullWorker(ctx context.Context, message *nats.Msg) api.Repl
 	if reply, hadRoom := m.runIfRoom(ctx, e, id); hadRoom {
 		return reply
 	}
-	return api.Failure(errFull())
-}
-
-func errFull() *fault.Error {
-	return fault.New("busy", "the worker had no room left when the job arrived", "send it again")
+	return api.Failure(fault.New("busy", "the worker had no room left when the job arrived", "send it again"))
 }
 
 // Authenticate has a session's token checked by the worker that made it.

@@ -20,11 +20,12 @@ type router struct {
 	caller api.Caller
 }
 
+// stranger is true of the local agent, since each machine's socket has its own.
+// One reaches past its worker only with a session's id, which nobody guesses.
+func (r router) stranger() bool { return r.caller == api.Caller{Role: api.Agent, Name: api.LocalAgent} }
+
 func (r router) Call(ctx context.Context, req api.Request) api.Reply {
-	// Each machine's socket has a local agent, and they may be strangers. One
-	// reaches past its own worker only with a session's id, which nobody guesses.
-	stranger := r.caller == api.Caller{Role: api.Agent, Name: api.LocalAgent}
-	session := cmp.Or(r.caller.Session, req.Session)
+	stranger, session := r.stranger(), cmp.Or(r.caller.Session, req.Session)
 	switch {
 	case !r.caller.Role.May(req.Op):
 		return r.here(ctx, req)
@@ -142,6 +143,9 @@ func (r router) place(ctx context.Context, req api.Request, id ledger.Job) api.R
 	for range maxSpills {
 		if reply, hadRoom := r.runIfRoom(ctx, e, id); hadRoom {
 			return reply
+		}
+		if r.stranger() {
+			break // elsewhere, the session would be that machine's local agent's
 		}
 		reply, err := r.link.ask(ctx, spillSubject, "", encode(e))
 		if errors.Is(err, errNobody) {

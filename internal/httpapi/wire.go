@@ -23,7 +23,6 @@ import (
 const transferTimeout = 30 * time.Second
 
 // readRequest takes JSON under any content type, since curl -d names another.
-// An empty body is an empty Request, and a bare JWS is a signed job.
 func readRequest(w http.ResponseWriter, r *http.Request) (api.Request, error) {
 	var req api.Request
 	conn := http.NewResponseController(w)
@@ -35,7 +34,11 @@ func readRequest(w http.ResponseWriter, r *http.Request) (api.Request, error) {
 		return req, fault.New("usage", "the request's body did not arrive whole", "send it again")
 	}
 	_ = conn.SetReadDeadline(time.Time{})
+	return ParseRequest(body)
+}
 
+// ParseRequest takes an empty body for an empty Request, and a bare JWS for a signed job.
+func ParseRequest(body []byte) (req api.Request, err error) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
 	switch {
 	case len(body) == 0:

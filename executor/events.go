@@ -2,6 +2,7 @@ package executor
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -95,7 +96,14 @@ func (b *browser) attached(parent *attachment, e *target.EventAttachedToTarget) 
 	defer send(via, runtime.RunIfWaitingForDebugger, cdp.Empty{})
 	switch {
 	case info.Type == "page" && len(b.tabs) >= b.maxTabs:
-		send(b.root, target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
+		// A popup that is closed while it is held leaves its opener held for good.
+		resumed := start(via, runtime.RunIfWaitingForDebugger, cdp.Empty{})
+		go func() {
+			ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+			defer cancel()
+			_, _ = resumed.wait(ctx)
+			send(b.root, target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
+		}()
 		b.session.note("a new tab was closed, since the limit of open tabs is reached; close one first")
 		return
 	case info.Type == "page":

@@ -4,9 +4,23 @@ import { parentOf, plain } from "./state.js";
 const leastSide = 4;
 const leastOpacity = 0.1;
 
-/** @param {CSSStyleDeclaration} style */
-function opacityOf(style) {
-  return Number(style.opacity) * Number(/opacity\(([\d.]+)\)/.exec(style.filter)?.[1] ?? 1);
+/** @typedef {Map<Element, ReturnType<typeof layerOf>>} Layers What is known of ancestors, while the page stands still. */
+
+/** Reads what an element does to the sight of its content. @param {Element} element */
+function layerOf(element) {
+  const style = getComputedStyle(element);
+  const { overflow } = style;
+  const outermost = element === document.body || element === document.documentElement;
+  const clips = overflow !== "visible" && !outermost && !/^(contents|inline)$/.test(style.display);
+  return {
+    parent: parentOf(element),
+    opacity: Number(style.opacity) * Number(/opacity\(([\d.]+)\)/.exec(style.filter)?.[1] ?? 1),
+    shaped: style.clipPath !== "none" || style.clip !== "auto",
+    position: style.position,
+    style,
+    scrolls: /auto|scroll/.test(overflow),
+    frame: clips ? plain(element).getBoundingClientRect() : undefined,
+  };
 }
 
 /** @param {number} x @param {number} y */
@@ -18,26 +32,27 @@ export function onScreen(x, y) {
  * Reports whether a rendered element is tiny, faint, clipped away or off the page.
  * @param {Element} element
  * @param {DOMRect} box
+ * @param {Layers} layers
  */
-export function concealed(element, box) {
+export function concealed(element, box, layers = new Map()) {
   let { left, top, right, bottom } = box;
   let opacity = 1;
   let position = "static";
   let scrolls = false;
   let shaped = false;
-  for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at)) {
-    const style = getComputedStyle(at);
-    opacity *= opacityOf(style);
-    shaped ||= style.clipPath !== "none" || style.clip !== "auto";
+  for (let at = /** @type {Element | null} */ (element); at; at = layers.get(at)?.parent ?? null) {
+    const layer = layers.get(at) ?? layerOf(at);
+    layers.set(at, layer);
+    opacity *= layer.opacity;
+    shaped ||= layer.shaped;
     // A positioned box escapes the clipping of ancestors that do not contain it.
-    const escapes = position === "fixed" || (position === "absolute" && style.position === "static");
-    if (escapes && style.transform === "none") continue;
-    position = style.position;
-    if (at === element || at === document.body || at === document.documentElement) continue;
-    if (style.overflow === "visible" || style.display === "contents" || style.display === "inline") continue;
-    const frame = plain(at).getBoundingClientRect();
+    const escapes = position === "fixed" || (position === "absolute" && layer.position === "static");
+    if (escapes && layer.style.transform === "none") continue;
+    position = layer.position;
+    const { frame } = layer;
+    if (at === element || !frame) continue;
     if (frame.width < leastSide || frame.height < leastSide) return true;
-    scrolls ||= /auto|scroll/.test(style.overflow);
+    scrolls ||= layer.scrolls;
     if (scrolls) continue;
     left = Math.max(left, frame.left);
     top = Math.max(top, frame.top);
@@ -96,10 +111,12 @@ export function coverAt(element, x, y) {
  * neither a banner nor a dialog.
  * @param {Element} field
  * @param {DOMRect} box
+ * @param {Layers} [layers]
  */
-export function unseen(field, box) {
-  if (concealed(field, box)) return true;
+export function unseen(field, box, layers) {
+  if (concealed(field, box, layers)) return true;
   const y = box.top + box.height / 2;
+  if (!onScreen(box.left + box.width / 2, y)) return false;
   return [0.5, 0.1, 0.9].every((share) => coverAt(field, box.left + box.width * share, y) === "buried");
 }
 

@@ -1,0 +1,19 @@
+// The bits of dom.Flags.
+export const HIDDEN = 1 << 0;
+export const CONCEALED = 1 << 1;
+export const BLOCK = 1 << 2;
+export const CLICKABLE = 1 << 3;
+export const EDITABLE = 1 << 4;
+export const MASKED = 1 << 5;
+export const FILLED = 1 << 6;
+export const WITHHELD = 1 << 7;
+export const CHECKED = 1 << 8;
+export const DISABLED = 1 << 9;
+export const FOCUSED = 1 << 10;
+export const SHADOW_HOST = 1 << 11;
+export const OVERLAY = 1 << 12;
+export const ALARMING = 1 << 13;
+export const SCROLLABLE = 1 << 14;
+export const INVALID = 1 << 15;
+export const OURS = 1 << 16;
+export const TYPED = 1 << 17;

@@ -1,0 +1,54 @@
+// The state of a control, and whether its value may be read.
+import { CHECKED, DISABLED, FILLED, INVALID, MASKED, OURS, WITHHELD } from "./bits.js";
+import { agents, ours } from "./state.js";
+
+/** @type {WeakSet<Element>} Fields that were masked once, and may be revealed now. */
+const withheld = new WeakSet();
+// A page may reveal a password field before the first capture has seen it masked.
+new MutationObserver((changes) => {
+  for (const { target, oldValue } of changes) {
+    if (oldValue === "password" && target instanceof Element) withheld.add(target);
+  }
+}).observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+
+/** Reports whether an input's value is a caption or a constant, not an entry. @param {Element} input */
+export function isStatic(input) {
+  return input instanceof HTMLInputElement && /^(submit|button|reset|image|checkbox|radio)$/.test(input.type);
+}
+
+/** Reports whether text is drawn as dots. @param {CSSStyleDeclaration} style */
+export function masks(style) {
+  return (style.getPropertyValue("-webkit-text-security") || "none") !== "none";
+}
+
+/**
+ * Writes a control's value, unless it is to be withheld, and returns its flags.
+ * @param {Element} node
+ * @param {CSSStyleDeclaration | null} style
+ * @param {(op: string, text: string) => void} put
+ */
+export function controlFlags(node, style, put) {
+  let flags = node.matches(":disabled") ? DISABLED : 0;
+  if (node.matches(":checked")) flags |= CHECKED;
+  if (node instanceof HTMLSelectElement) {
+    if (node.value) flags |= FILLED;
+    if (!withheld.has(node)) put("V", Array.from(node.selectedOptions, (option) => option.label).join(", "));
+  }
+  if (!(node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement)) return flags;
+  const { type, value } = node;
+  if (isStatic(node)) {
+    put("V", value);
+    return flags;
+  }
+  if (value) flags |= FILLED;
+  if (node.matches(":user-invalid")) flags |= INVALID;
+  if (type === "password" || (style && masks(style))) flags |= MASKED;
+  if (node instanceof HTMLInputElement && ours.has(node)) flags |= OURS;
+  if (flags & (MASKED | OURS) || type === "hidden") withheld.add(node);
+  // These two go to the scrubber alone: one may be a guess, the other may be shown elsewhere.
+  if (value && agents.has(node)) put("A", value);
+  else if (value && flags & MASKED && !(flags & OURS)) put("S", value);
+  if (withheld.has(node)) return flags | WITHHELD;
+  put("V", value);
+  return flags;
+}

@@ -20,6 +20,8 @@ func TestPagesWithNoScript(t *testing.T) {
 		"/stores": flows.HTML(`<body><button>Save</button><script>localStorage.access = '` + token + `';
 document.querySelector('button').onclick = (event) => document.body.append('trusted ' + event.isTrusted);
 document.currentScript.remove()</script>`),
+		"/shadow": flows.HTML(`<a href="/found">Results</a><div><template shadowrootmode="open"><script>
+onclick = (event) => { event.preventDefault(); document.body.append('trusted ' + event.isTrusted); }</script></template></div>`),
 		"/shows": flows.HTML(`<p>Reference ` + token + `</p>`),
 	}))
 	view := just(executor.View)
@@ -29,6 +31,7 @@ document.currentScript.remove()</script>`),
 	a.do(click(a.ref("Search again"))).isAt("/form")
 	a.do(goTo("/refresh"), waitFor("Results"), view).sees("Results")
 	a.do(goTo("/covered")).fails(soon(click(a.ref("Results"))))
+	a.do(goTo("/shadow"), click("Results")).sees("trusted true")
 	a.do(goTo("/stores"), click("Save")).sees("trusted true")
 	a.do(goTo("/shows")).sees("Reference").misses(token)
 }

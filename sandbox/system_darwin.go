@@ -16,6 +16,9 @@ func Main() {}
 // ReapOrphans does nothing on macOS, where the worker is never process 1.
 func ReapOrphans() {}
 
+// ScheduleAsBatch does nothing on macOS, which has no such policy.
+func ScheduleAsBatch() {}
+
 // DisableCoreDumps keeps the worker's memory out of files and debuggers.
 func DisableCoreDumps() error {
 	return errors.Join(unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), unix.PtraceDenyAttach())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -25,6 +26,20 @@ func Main() {
 // away from other processes of the same user.
 func DisableCoreDumps() error {
 	return errors.Join(unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+}
+
+// ScheduleAsBatch gives the worker, and so its browsers, the kernel's batch
+// policy. Their threads wake one another hundreds of times in a navigation, and
+// under the normal policy each takes the processor from the one with the real
+// work. A system that forbids the change only loses that time.
+func ScheduleAsBatch() {
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		id, _ := strconv.Atoi(thread.Name())
+		if now, err := unix.SchedGetAttr(id, 0); err == nil && now.Policy == unix.SCHED_NORMAL {
+			_ = unix.SchedSetAttr(id, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: now.Nice}, 0)
+		}
+	}
 }
 
 // ReapOrphans returns at once unless this is process 1. Then it runs the program

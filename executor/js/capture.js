@@ -98,6 +98,7 @@ export function capture({ early, login, probeAll, maxNodes, maxDepth, maxText })
       kind = kindOf(tag);
       kinds.set(tag, kind);
     }
+    scripted ||= tag === "script"; // it may be in a shadow root
     if (kind.skipped && !(tag === "title" && node instanceof SVGElement)) return;
     tooLarge ||= depth > maxDepth || captured.length > maxNodes;
     if (tooLarge) return;

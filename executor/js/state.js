@@ -90,10 +90,11 @@ export function watch(root) {
 }
 
 // A script can remove its own element, so the parser is watched at the page's start.
+// Observers are called before each script runs.
 let sawScript = false;
 let nodesToWatch = 2000;
 const parsing = new MutationObserver((changes) => {
-  sawScript ||= changes.some(({ addedNodes }) => addedNodes[0]?.nodeName.toLowerCase() === "script");
+  sawScript = hadScript();
   nodesToWatch -= changes.length;
   if (sawScript || nodesToWatch < 0 || document.readyState !== "loading") parsing.disconnect();
 });

@@ -51,6 +51,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err := cmp.Or(o.Config.Validate(), sandbox.DisableCoreDumps()); err != nil {
 		return err
 	}
+	sandbox.ScheduleAsBatch()
 	if !vault.Exists(string(o.Home)) && len(o.Config.Dispatchers) == 0 {
 		return vault.Missing(string(o.Home))
 	}
@@ -195,6 +196,7 @@ func Once(ctx context.Context, cfg config.Config, job worker.OneOff) api.Reply {
 	if err := sandbox.DisableCoreDumps(); err != nil {
 		return api.Failure(err)
 	}
+	sandbox.ScheduleAsBatch()
 	launcher, err := sandbox.New(cfg.SandboxConfig())
 	if err != nil {
 		return api.Failure(err)

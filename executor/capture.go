@@ -21,6 +21,8 @@ type snapshot struct {
 	docs map[*dom.Document]*document
 	// changes is the browser's count just before the capture.
 	changes uint64
+	// stillSince is when the first capture with that count ended.
+	stillSince time.Time
 	// scripted says that the page can change by itself.
 	scripted bool
 	// The size of all its documents together.
@@ -91,6 +93,10 @@ func (s *Session) capture(ctx context.Context, options captureOptions) (*snapsho
 			root.Document.URL = top.frame.url // and not the address of Chrome's error page
 		}
 	})
+	if s.stillSince.IsZero() || s.stillAt != snap.changes {
+		s.stillAt, s.stillSince = snap.changes, time.Now()
+	}
+	snap.stillSince = s.stillSince
 	snap.page = &dom.Page{Root: root, Live: true}
 	top.inert = !snap.scripted && len(snap.docs) == 1 && snap.tab.opener == nil
 	return snap, nil

@@ -152,6 +152,9 @@ func (l *login) weigh(ctx context.Context, r *reading) (move, bool) {
 		if wait = r.patience(); r.controls() >= furnished {
 			wait = quietPeriod
 		}
+	case credential && named && (!r.small() || r.signs.Content) && l.showsSignOut(r) && l.last.signOut == nil:
+		// A way to sign out that a menu hides is as good as one on show, beside all this.
+		wait = min(r.scriptPatience(), stillness)
 	case credential && (personal || closed || differs), closed && personal:
 		wait = r.scriptPatience()
 	case closed, credential && view == unknownToStrangers && !terse, welcomed && l.showsUsername(r),

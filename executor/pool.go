@@ -94,9 +94,11 @@ func (p *Pool) wake() {
 }
 
 // Starting a browser takes the processor from the login that just took one,
-// so the refill waits for that login and its reply, within reason.
+// so the refill waits for that login and its reply, within reason: longer while
+// another browser is ready.
 const (
 	refillAtLatest   = time.Second
+	refillWithSpare  = 5 * time.Second
 	refillAfterLogin = 20 * time.Millisecond
 )
 
@@ -106,8 +108,13 @@ func (p *Pool) Open(ctx context.Context, job Job) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, max(job.Timeout, DefaultLoginTimeout), errBrowserLost)
+	defer cancel()
 	b, err := p.take(ctx)
 	refill := time.AfterFunc(refillAtLatest, p.wake)
+	if p.Ready() > 0 {
+		refill.Reset(refillWithSpare)
+	}
 	if err != nil {
 		return nil, err
 	}

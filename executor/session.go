@@ -56,6 +56,8 @@ type Session struct {
 	lastRef    int32
 	shown      *scrub.View // what the agent saw last
 	lastSeen   *snapshot   // and its page, until the next action
+	stillAt    uint64      // the count of changes at the last capture
+	stillSince time.Time   // and when it was first captured
 	steps      []step
 	landing    string        // where the last login ended
 	storage    []siteStorage // as last read, for the Memory

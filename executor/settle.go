@@ -93,20 +93,18 @@ func (s *Session) drawn(ctx context.Context, snap *snapshot, sent *traffic, arri
 	if !snap.scripted {
 		return true
 	}
-	captured := time.Now()
-	wait := restlessness - captured.Sub(supplied)
+	wait := restlessness - time.Since(supplied)
 	switch read := signs.Read(snap.page); {
 	case read.Busy && (!read.Bare || read.Words == 0):
-		wait = max(interimPatience-captured.Sub(arrived), min(wait, stillness))
-	case wait > 0:
-		if wait = min(wait, s.patienceFor(ctx, snap)); wait == 0 {
-			return !s.changedSince(ctx, snap.changes, 0)
+		if wait = max(interimPatience-time.Since(arrived), min(wait, stillness)); wait <= 0 {
+			return true
 		}
-	}
-	if wait <= 0 {
+	case wait > 0:
+		wait = min(wait, s.patienceFor(ctx, snap))
+	default:
 		return true
 	}
-	if !s.changedSince(ctx, snap.changes, wait-time.Since(captured)) {
+	if wait > 0 && !s.changedSince(ctx, snap.changes, wait) {
 		s.awaitReaction(ctx) // on a busy machine, timers that are due may not have run
 	}
 	return !s.changedSince(ctx, snap.changes, 0)
@@ -126,7 +124,7 @@ func (s *Session) patienceFor(ctx context.Context, snap *snapshot) time.Duration
 	case expected == "nothing" && locked(s.browser, s.alone):
 		return 0
 	}
-	return stillness
+	return max(time.Nanosecond, stillness-time.Since(snap.stillSince))
 }
 
 // alone reports whether the one document is all that can change the page: there

@@ -44,8 +44,8 @@ func NewAccount() Account {
 
 // StartMinIO starts MinIO and its console.
 func StartMinIO(t rig.T) App {
-	dir, console, a := t.TempDir(), rig.FreeAddress(t), NewAccount()
-	cmd := rig.Program(t, dir, "minio", "server", "objects", "--address", rig.FreeAddress(t), "--console-address", console)
+	dir, console, a := t.TempDir(), rig.FreeAddress(), NewAccount()
+	cmd := rig.Program(t, dir, "minio", "server", "objects", "--address", rig.FreeAddress(), "--console-address", console)
 	cmd.Env = append(cmd.Env, "MINIO_ROOT_USER="+a.Username, "MINIO_ROOT_PASSWORD="+a.Password,
 		"MINIO_UPDATE=off", "MINIO_CI_CD=on", "MINIO_BROWSER_LOGIN_ANIMATION=off")
 	rig.StartSite(t, cmd, "http://"+console)
@@ -58,7 +58,7 @@ func StartDokuWiki(t rig.T) App {
 	if _, err := os.Stat(filepath.Join(code, "doku.php")); err != nil {
 		t.Fatalf("%v. Run `apt-get install php-cli dokuwiki`, or set DOKUWIKI_DIR", err)
 	}
-	dir, address, a := t.TempDir(), rig.FreeAddress(t), NewAccount()
+	dir, address, a := t.TempDir(), rig.FreeAddress(), NewAccount()
 	hash, err := bcrypt.GenerateFromPassword([]byte(a.Password), bcrypt.MinCost)
 	rig.Check(t, err)
 	files := map[string]string{
@@ -82,7 +82,7 @@ func StartDokuWiki(t rig.T) App {
 // StartSignOn puts oauth2-proxy before a page, with Gitea as its OpenID Connect provider.
 func StartSignOn(t rig.T) App {
 	const inside = "Staff handbook"
-	provider, address := StartGitea(t), rig.FreeAddress(t)
+	provider, address := StartGitea(t), rig.FreeAddress()
 	site := "http://" + address
 	client := provider.API(t, url.UserPassword(provider.Account.Username, provider.Account.Password), http.MethodPost, "/user/applications/oauth2",
 		`{"name": "Handbook", "confidential_client": true, "redirect_uris": ["`+site+`/oauth2/callback"]}`)

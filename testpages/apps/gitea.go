@@ -30,7 +30,7 @@ type Gitea struct {
 // StartGitea returns once Gitea answers.
 func StartGitea(t rig.T) *Gitea {
 	t.Helper()
-	dir, address := t.TempDir(), rig.FreeAddress(t)
+	dir, address := t.TempDir(), rig.FreeAddress()
 	g := &Gitea{Account: NewAccount()}
 
 	// Gitea keeps only a token's hash, so the value is read on its way to the browser.

@@ -1,7 +1,9 @@
 package rig
 
 import (
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -88,13 +90,15 @@ func StartSite(t T, cmd *exec.Cmd, url string) {
 	})
 }
 
-// FreeAddress returns a loopback address and port that nothing listens on.
-func FreeAddress(t T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Check(t, err)
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
+// FreeAddress returns a loopback address and port that nothing listens on. The port is
+// below those that the kernel hands out, so no other test is given it meanwhile.
+func FreeAddress() string {
+	for {
+		address := fmt.Sprint("127.0.0.1:", 15000+rand.IntN(15000))
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
+	}
 }
 
 // WriteFile writes a private file, and makes its folder.

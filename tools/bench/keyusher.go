@@ -13,7 +13,7 @@ import (
 
 // newKeyusher makes a worker with the default limits and pool, and returns its doors.
 func newKeyusher(t rig.T, binary string, workFactor int) (*rig.Worker, []side) {
-	w, address := rig.NewWorker(t, binary), rig.FreeAddress(t)
+	w, address := rig.NewWorker(t, binary), rig.FreeAddress()
 	w.OpenVault(workFactor)
 	admit, caller := w.NewAgent("remote")
 	public, err := job.CreateKey(w.Path("dispatcher.pem"))

@@ -7,9 +7,6 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
-	mathrand "math/rand/v2"
-	"net"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -20,6 +17,7 @@ import (
 	"time"
 
 	"keyusher/internal/config"
+	"keyusher/testpages/rig"
 )
 
 // Server is a server on loopback. It ends with the test.
@@ -53,7 +51,7 @@ func StartWith(t testing.TB, settings string) *Server {
 	if _, err := exec.LookPath("nats-server"); err != nil {
 		t.Fatal("this test needs nats-server on PATH; `apt-get install nats-server` puts it in /usr/sbin")
 	}
-	s := &Server{t: t, dir: t.TempDir(), Address: quietAddress()}
+	s := &Server{t: t, dir: t.TempDir(), Address: rig.FreeAddress()}
 	s.write("nats.conf", []byte(settings))
 	for _, user := range []string{"worker", "dispatcher"} {
 		password := "p" + rand.Text()
@@ -69,17 +67,6 @@ func StartWith(t testing.TB, settings string) *Server {
 	t.Cleanup(s.Kill)
 	s.Run()
 	return s
-}
-
-// quietAddress has a port below those that the kernel hands out, so that no
-// other test is given it while the server is down.
-func quietAddress() string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", 15000+mathrand.IntN(15000))
-		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
-			return address
-		}
-	}
 }
 
 // Run starts the server, on the storage that it had, and returns once it is ready.

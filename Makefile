@@ -4,6 +4,8 @@ TAGS ?=
 
 export CGO_ENABLED := 0
 export PATH := $(CURDIR)/.tools/conda/bin:$(PATH):/usr/sbin
+# A cache that checkouts share reports findings at the paths of another.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 export RAPID_SEED ?= 1
 export RAPID_NOFAILFILE ?= true
 

@@ -139,6 +139,9 @@ func (o *outline) buttons(g *group, first, last *field) []button {
 			rank -= 0.7 * float64(max(steps-1, 0))
 			if last.form != nil {
 				rank--
+				if !c.caption.has(mLogin | mSignUp | mNext) {
+					rank-- // more likely the page's button than the form's
+				}
 			}
 		} else {
 			rank -= 0.2 * float64(max(steps-1, 0))
@@ -173,6 +176,9 @@ func (c *control) rank(afterSecret bool) float64 {
 		rank = -2.2
 		if class := n.Attr("class"); strings.Contains(class, "btn") || strings.Contains(class, "button") {
 			rank = -1.2
+			if href := n.Attr("href"); strings.HasPrefix(href, "#") && !strings.Contains(href, "/") {
+				rank = 0.3 // it stays on the page, like a link to "#"
+			}
 		}
 	case n.Attr("role") == "tab" || n.Tag == "summary":
 		rank = -3

@@ -78,7 +78,7 @@ func (o *outline) findStandIn(g *group) {
 			f.name.only(mPassword, mRecover|mEmail|mCode) && f.caption().only(mPassword, rivals|mCode)
 		follows := i > 0 && !f.name.has(rivals) &&
 			(f.near.only(mPassword, rivals|mCode) || f.words()&^(mText|mLogin|mPassword) == 0 && !f.label.has(mText) && o.hasUnseenTwin(f))
-		if (named || follows) && f.node.InputType() != "email" {
+		if (named || follows) && f.node.InputType() != "email" || i > 0 && f.label.only(mPassword, rivals|mCode) {
 			f.sense = senseSecret
 		}
 	}

@@ -109,16 +109,35 @@ func parseVocabulary() map[string]meaning {
 		line = strings.TrimSpace(line)
 		if name, isHeader := strings.CutPrefix(line, "["); isHeader {
 			current = 1 << slices.Index(names, strings.TrimSuffix(name, "]"))
-		} else if _, list, found := strings.Cut(line, ": "); found && line[0] != '#' {
+		} else if language, list, found := strings.Cut(line, ": "); found && line[0] != '#' {
 			for phrase := range strings.SplitSeq(list, ", ") {
 				phrases[phrase] |= current
 				if !strings.HasPrefix(phrase, "a ") { // "a link" run together is another word
 					phrases[strings.ReplaceAll(phrase, " ", "")] |= current
 				}
+				for _, word := range elidedBefore(language, phrase) {
+					phrases[word+"'"+phrase] |= current
+				}
 			}
 		}
 	}
 	return phrases
+}
+
+// elidedBefore lists the words that lose their vowel in front of a phrase.
+// Folding drops the apostrophe, so "d'utilisateur" is read as one word.
+func elidedBefore(language, phrase string) []string {
+	const minLength = 6 // a shorter phrase and one more letter often make another word
+	if len(phrase) < minLength || strings.IndexAny(phrase, "aeéiou") != 0 {
+		return nil
+	}
+	switch language {
+	case "fr", "ca":
+		return []string{"l", "d", "s", "m"}
+	case "it":
+		return []string{"l", "d", "dell", "all"}
+	}
+	return nil
 }
 
 // maxText is how many bytes of one text or attribute are read.

@@ -40,6 +40,16 @@ func TestLongerPhraseCancels(t *testing.T) {
 	}
 }
 
+func TestElidedWordHidesNothing(t *testing.T) {
+	for text, want := range map[string]meaning{
+		"Nom d’utilisateur": mUsername, "S'inscrire": mSignUp, "Formulaire d'inscription": mSignUp, "Nom d'usuari": mUsername, "Nome dell'utente": mUsername,
+	} {
+		if !read(text).has(want) {
+			t.Errorf("%q lost its meaning", text)
+		}
+	}
+}
+
 func TestAddressIsReadByItsPath(t *testing.T) {
 	for address, want := range map[string]meaning{
 		"https://login.example.test/":       0,

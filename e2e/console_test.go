@@ -17,9 +17,9 @@ import (
 func TestConsoleApproval(t *testing.T) {
 	t.Parallel()
 	site, texting, w := plainShop(t), textingShop(t), newWorker(t)
-	w.add("payroll", site.url, site.account, "--ask")
-	w.add("supplies", texting.url, texting.account)
-	w.add("archive", site.url, apps.NewAccount())
+	w.add("payroll", site.URL, site.Account, "--ask")
+	w.add("supplies", texting.URL, texting.Account)
+	w.add("archive", site.URL, apps.NewAccount())
 	w.serve()
 	owner := openConsole(w)
 
@@ -31,7 +31,7 @@ func TestConsoleApproval(t *testing.T) {
 	w.expect("rejected", "login", "archive")
 	w.expect("needs_human", "login", "supplies")
 	w.expect("waiting", "login", "payroll")
-	owner.sees("#waiting", "agent:local asks for payroll"+site.url)
+	owner.sees("#waiting", "agent:local asks for payroll"+site.URL)
 	owner.sees("#holds", "archive")
 	evaluate[bool](owner, `document.querySelector("#notice").hidden = true`)
 	owner.photograph("overview")
@@ -78,7 +78,7 @@ func TestConsolePictureCaptcha(t *testing.T) {
 	}
 	solve := func(owner *person) {
 		owner.click(answerSpot)
-		owner.do(chromedp.KeyEvent(site.answer))
+		owner.do(chromedp.KeyEvent(site.Answer))
 		owner.seesColour(obstacleSpot, 0x88, 0xee, 0x88)
 	}
 
@@ -89,7 +89,7 @@ func TestConsolePictureCaptcha(t *testing.T) {
 	}
 	owner := openConsole(w)
 	owner.sees("#trail", "No such thing")
-	owner.takeOver("#waiting", site.url)
+	owner.takeOver("#waiting", site.URL)
 	if busy.Wait() == nil {
 		t.Error("the agent's click succeeded")
 	}
@@ -109,7 +109,7 @@ func TestConsolePictureCaptcha(t *testing.T) {
 	owner.leave()
 	w.expect("ok", "wait", "--text", "Harbour", "--timeout", "90s")
 	owner = openConsole(w)
-	owner.takeOver("#waiting", site.url)
+	owner.takeOver("#waiting", site.URL)
 	owner.seesColour(obstacleSpot, 0x88, 0x88, 0xff)
 	site.gotPasswords(t, 0)
 
@@ -130,9 +130,9 @@ func TestConsoleOnAPhone(t *testing.T) {
 	w.expect("needs_human", "login", "shop")
 	owner := openConsole(w)
 	owner.do(chromedp.EmulateViewport(390, 820, chromedp.EmulateTouch))
-	owner.takeOver("#waiting", site.url)
+	owner.takeOver("#waiting", site.URL)
 	owner.until(`document.querySelector("#zoom").ariaPressed === "true"`)
-	owner.do(chromedp.TapXY(owner.onScreen(answerSpot)), chromedp.SendKeys(chromedp.CSS("#text"), site.answer))
+	owner.do(chromedp.TapXY(owner.onScreen(answerSpot)), chromedp.SendKeys(chromedp.CSS("#text"), site.Answer))
 	owner.press("#keys", "Type")
 	owner.press("#seat", "Continue the login")
 	w.loggedIn()
@@ -147,7 +147,7 @@ func TestConsoleWidgetCaptcha(t *testing.T) {
 			w := site.attend(t, "/?"+kind, "--reach", widget)
 			w.expect("needs_human", "login", "shop")
 			owner := openConsole(w)
-			owner.takeOver("#waiting", site.url)
+			owner.takeOver("#waiting", site.URL)
 			owner.seesColour(spot{800, 410}, 0xff, 0xdd, 0x88)
 			if x, y := owner.onScreen(obstacleSpot); kind == "slider" {
 				end, _ := owner.onScreen(spot{800, 0})
@@ -187,15 +187,15 @@ func TestTextedCode(t *testing.T) {
 	}
 	round(func() {
 		owner.sees("#waiting", "The site asks for a code")
-		owner.do(chromedp.SendKeys(chromedp.CSS("#waiting input"), site.answer[:5]+" "+site.answer[5:]))
+		owner.do(chromedp.SendKeys(chromedp.CSS("#waiting input"), site.Answer[:5]+" "+site.Answer[5:]))
 		owner.press("#waiting", "Send code")
 		owner.sees("#notice", "Logged in to shop")
 		w.loggedIn()
 	})
 	round(func() { // into the page itself
-		owner.takeOver("#waiting", site.url)
+		owner.takeOver("#waiting", site.URL)
 		owner.click(answerSpot)
-		owner.do(chromedp.SendKeys(chromedp.CSS("#text"), site.answer))
+		owner.do(chromedp.SendKeys(chromedp.CSS("#text"), site.Answer))
 		owner.press("#keys", "Type")
 		owner.press("#keys", "Enter")
 		owner.sees("#notice", "Logged in to shop")
@@ -208,7 +208,7 @@ func TestTextedCode(t *testing.T) {
 			t.Fatal(err)
 		}
 		owner.until(`document.querySelector("#trail li .what").textContent === "wait"`)
-		rig.Extract(t, `(outcome: logged_in)`, w.asOwner(site.answer+"\r\n", "code"))
+		rig.Extract(t, `(outcome: logged_in)`, w.asOwner(site.Answer+"\r\n", "code"))
 		if err := waiting.Wait(); err != nil {
 			t.Errorf("the agent's wait: %v", err)
 		}
@@ -220,22 +220,22 @@ func TestCaptchaThenCodeBoxes(t *testing.T) {
 	t.Parallel()
 	const code = "804613"
 	site := newShop(t)
-	site.serveLogin(picture, "", func(w http.ResponseWriter, _ *http.Request) {
+	site.ServeLogin(picture, "", func(w http.ResponseWriter, _ *http.Request) {
 		boxes := ""
 		for i := range len(code) {
 			boxes += fmt.Sprintf(`<input class=answer maxlength=1 inputmode=numeric style="width: 50px; left: %dpx">`, 460+60*i)
 		}
-		show(w, `<p>Enter the code that we sent to your phone.</p><form method=post action=/code><input type=hidden name=otp>`+boxes+`</form>
+		apps.Show(w, `<p>Enter the code that we sent to your phone.</p><form method=post action=/code><input type=hidden name=otp>`+boxes+`</form>
 			<script>oninput = ({target}) => { target.form.otp.value += target.value; target.nextElementSibling?.focus();
 				if (target.form.otp.value.length == 6) target.form.submit() }</script>`)
 	})
-	site.HandleFunc("POST /code", site.admit)
+	site.HandleFunc("POST /code", site.Admit)
 	w := site.attend(t, "/")
 	w.expect("needs_human", "login", "shop")
 	owner := openConsole(w)
-	owner.takeOver("#waiting", site.url)
+	owner.takeOver("#waiting", site.URL)
 	owner.click(answerSpot)
-	owner.do(chromedp.KeyEvent(site.answer + "\r"))
+	owner.do(chromedp.KeyEvent(site.Answer + "\r"))
 	for deadline := time.Now().Add(rig.Patience); w.ask("sessions").Sessions[0].Obstacle != "code"; {
 		if w.expect("waiting", "wait", "--timeout", "200ms"); time.Now().After(deadline) {
 			t.Fatal("the login never came to the code")
@@ -252,14 +252,14 @@ func TestCaptchaThenCodeBoxes(t *testing.T) {
 func TestPushNeedsNoConsole(t *testing.T) {
 	t.Parallel()
 	site, approved := newShop(t), make(chan struct{})
-	site.serveLogin("", "", func(w http.ResponseWriter, _ *http.Request) {
-		show(w, `<p>We sent a notification to your phone. Approve the sign-in request to continue.</p>
+	site.ServeLogin("", "", func(w http.ResponseWriter, _ *http.Request) {
+		apps.Show(w, `<p>We sent a notification to your phone. Approve the sign-in request to continue.</p>
 			<script>const poll = async () => (await fetch("/poll")).ok ? location = "/" : setTimeout(poll, 200); poll()</script>`)
 	})
 	site.HandleFunc("GET /poll", func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-approved:
-			site.admit(w, r)
+			site.Admit(w, r)
 		default:
 			w.WriteHeader(http.StatusConflict)
 		}
@@ -277,8 +277,8 @@ func TestPushNeedsNoConsole(t *testing.T) {
 func TestDispatcherPostsCode(t *testing.T) {
 	t.Parallel()
 	site, w, dir := textingShop(t), newWorker(t), t.TempDir()
-	w.secrets["code"], w.secrets["password"] = site.answer, site.account.Password
-	values, _ := json.Marshal(site.account)
+	w.secrets["code"], w.secrets["password"] = site.Answer, site.Account.Password
+	values, _ := json.Marshal(site.Account)
 	rig.WriteFile(t, dir+"/shop", string(values))
 	settings := fmt.Sprintf("[backends.command.files]\nrun = [\"cat\", \"%s/{path}\"]\nformat = \"json\"\n", dir)
 	for _, name := range []string{"ours", "other"} {
@@ -287,7 +287,7 @@ func TestDispatcherPostsCode(t *testing.T) {
 	}
 	rig.WriteFile(t, w.path("home/config.toml"), settings)
 	w.serve()
-	w.expect("needs_human", "dispatch", "--key", dir+"/ours", "--id", "j1", "--agent", "local", "--url", site.url, "--secret", "files:shop")
+	w.expect("needs_human", "dispatch", "--key", dir+"/ours", "--id", "j1", "--agent", "local", "--url", site.URL, "--secret", "files:shop")
 
 	post := func(dispatcher, code string) string {
 		cmd := w.command(t.Context(), "code", "--key", dir+"/"+dispatcher, "--job", "j1")
@@ -296,10 +296,10 @@ func TestDispatcherPostsCode(t *testing.T) {
 		w.printed.Write(printed)
 		return string(printed)
 	}
-	rig.Extract(t, `(FAILED \(not_waiting\))`, post("other", site.answer))
+	rig.Extract(t, `(FAILED \(not_waiting\))`, post("other", site.Answer))
 	rig.Extract(t, `(FAILED \(usage\))`, post("ours", " \n"))
-	rig.Extract(t, `(?s)(outcome: logged_in.*code ok)`, post("ours", site.answer))
-	rig.Extract(t, `(FAILED \(not_waiting\))`, post("ours", site.answer))
+	rig.Extract(t, `(?s)(outcome: logged_in.*code ok)`, post("ours", site.Answer))
+	rig.Extract(t, `(FAILED \(not_waiting\))`, post("ours", site.Answer))
 	w.loggedIn()
 	site.gotPasswords(t, 1)
 }

@@ -17,7 +17,6 @@ import (
 
 	"keyusher/internal/api"
 	"keyusher/internal/client"
-	"keyusher/internal/config"
 	"keyusher/internal/fleet/natstest"
 	"keyusher/internal/job"
 	"keyusher/testpages/apps"
@@ -43,10 +42,6 @@ type member struct {
 	cable   *cable
 }
 
-func natsSettings(n config.NATS) string {
-	return fmt.Sprintf("[nats]\nuser = %q\npassword_file = %q\nca_file = %q\n", n.User, n.PasswordFile, n.CAFile)
-}
-
 func startFleet(t *testing.T) *fleet {
 	f := &fleet{
 		T: t, nats: natstest.Start(t), site: startCountingSite(t), dispatcher: newDispatcher(t), desk: newWorker(t),
@@ -61,7 +56,7 @@ func startFleet(t *testing.T) *fleet {
 	rig.WriteFile(t, filepath.Join(private, "owner"), f.ownerToken)
 	secrets := map[string]string{"password": f.site.account.Password, "wrong password": wrong.Password}
 	f.desk.secrets = secrets
-	rig.WriteFile(t, f.desk.path("home/config.toml"), natsSettings(f.nats.As("dispatcher")))
+	rig.WriteFile(t, f.desk.path("home/config.toml"), rig.NATSSettings(f.nats.As("dispatcher")))
 	for range 3 {
 		m := &member{worker: newWorker(t), cable: layCable(t, f.nats.Address)}
 		m.secrets = secrets
@@ -71,7 +66,7 @@ listen.address = '127.0.0.1:0'
 owner.token_file = '%[1]s/owner'
 agents.clerk.token_file = '%[1]s/agent'
 backends.command.team = {run = ['cat', '%[1]s/{path}'], timeout = '1m'}
-`, private)+f.dispatcher.trust+natsSettings(f.nats.As("worker")))
+`, private)+f.dispatcher.trust+rig.NATSSettings(f.nats.As("worker")))
 		m.process = m.command(t.Context(), "serve", "--nats", "tls://"+m.cable.Addr().String())
 		var log []byte
 		rig.StartServer(t, m.process, m.path("serve.log"), func() bool {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"keyusher/testpages/apps"
 )
 
 // visit logs in, checks whether that took the password, and closes the session.
@@ -25,9 +27,9 @@ func TestRememberStoredToken(t *testing.T) {
 	t.Parallel()
 	site := newShop(t)
 	var token atomic.Pointer[string]
-	token.Store(&site.session)
+	token.Store(&site.Session)
 	site.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		show(w, `<main></main><script>
+		apps.Show(w, `<main></main><script>
 		async function draw() {
 			const me = await fetch("/me", {headers: {Authorization: "Bearer " + localStorage.token}});
 			document.querySelector("main").innerHTML = me.ok ? '<a href="/logout">Sign out</a><p>Open invoices ' + localStorage.token :
@@ -41,7 +43,7 @@ func TestRememberStoredToken(t *testing.T) {
 		draw()</script>`)
 	})
 	site.HandleFunc("POST /token", func(w http.ResponseWriter, r *http.Request) {
-		if site.passwords.Add(1); r.FormValue("password") == site.account.Password {
+		if site.Passwords.Add(1); r.FormValue("password") == site.Account.Password {
 			_, _ = fmt.Fprint(w, *token.Load())
 		}
 	})
@@ -52,8 +54,8 @@ func TestRememberStoredToken(t *testing.T) {
 	})
 	w := site.attend(t, "/", "--remember", "1h")
 	for round := range 2 {
-		w.visit("shop", &site.passwords, 1, "Open invoices")
-		w.visit("shop", &site.passwords, 0, "Open invoices")
+		w.visit("shop", &site.Passwords, 1, "Open invoices")
+		w.visit("shop", &site.Passwords, 0, "Open invoices")
 		w.secrets[fmt.Sprint("token ", round)] = *token.Swap(new(rand.Text()))
 	}
 }

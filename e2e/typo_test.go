@@ -16,7 +16,7 @@ func TestMistypedCode(t *testing.T) {
 	typo.Stdin = strings.NewReader("7305194820")
 	printed, _ := typo.Output() // it ends as the login does
 	rig.Extract(t, `(outcome: needs_human)`, string(printed))
-	rig.Extract(t, `(outcome: logged_in)`, w.asOwner(site.answer, "code"))
+	rig.Extract(t, `(outcome: logged_in)`, w.asOwner(site.Answer, "code"))
 	w.loggedIn()
 	site.gotPasswords(t, 1)
 }

@@ -1,4 +1,4 @@
-// Package apps starts real applications on loopback, each with one account.
+// Package apps starts real applications and a small shop on loopback, each with one account.
 package apps
 
 import (

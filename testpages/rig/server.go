@@ -33,7 +33,7 @@ func Program(t T, dir, name string, args ...string) *exec.Cmd {
 	t.Helper()
 	if _, err := exec.LookPath(name); err != nil {
 		t.Fatalf("%s is not on PATH. Run `micromamba create -p DIR -c conda-forge gitea minio-server oauth2-proxy`, "+
-			"add DIR/bin to PATH, and run `apt-get install git php-cli dokuwiki nodejs npm`", name)
+			"add DIR/bin to PATH, and run `apt-get install git php-cli dokuwiki keepassxc nodejs npm`", name)
 	}
 	cmd := exec.CommandContext(t.Context(), name, args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HOME="+dir)

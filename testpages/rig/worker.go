@@ -16,6 +16,7 @@ import (
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
 	"keyusher/internal/client"
+	"keyusher/internal/config"
 	"keyusher/internal/totp"
 	"keyusher/internal/vault"
 	"keyusher/origin"
@@ -47,6 +48,8 @@ type Worker struct {
 	// Server is the latest process that Start began, and Ended closes with it.
 	Server *exec.Cmd
 	Ended  <-chan struct{}
+	// Token, if set, is what each command bears.
+	Token string
 
 	t                  T
 	binary, passphrase string
@@ -71,6 +74,9 @@ func (w *Worker) Home() api.Home { return api.Home(w.Path("home")) }
 func (w *Worker) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, w.binary, args...)
 	cmd.Env = append(os.Environ(), "KEYUSHER_HOME="+w.Path("home"), "TMPDIR="+w.Path("tmp"))
+	if w.Token != "" {
+		cmd.Env = append(cmd.Env, api.EnvToken+"="+w.Token)
+	}
 	return cmd
 }
 
@@ -92,6 +98,11 @@ func (w *Worker) OpenVault(workFactor int) *vault.Vault {
 // Configure writes the settings, a line of TOML each.
 func (w *Worker) Configure(settings ...string) {
 	WriteFile(w.t, w.Home().Config(), strings.Join(settings, "\n"))
+}
+
+// NATSSettings opens the table [nats], with a user's credentials and no address.
+func NATSSettings(n config.NATS) string {
+	return fmt.Sprintf("[nats]\nuser = %q\npassword_file = %q\nca_file = %q\n", n.User, n.PasswordFile, n.CAFile)
 }
 
 // NewAgent returns the setting that admits a further agent, and its door.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -46,12 +45,8 @@ func (b *bench) commands() {
 }
 
 func (b *bench) dispatching(t rig.T) *exec.Cmd {
-	app := b.serve(t, flows.Plain(nil))
-	account, err := json.Marshal(app.Account)
-	rig.Check(t, err)
-	rig.WriteFile(t, b.worker.Path("account"), string(account))
 	t.Cleanup(func() { _ = b.worker.OwnerCommand("owner", "close").Run() })
-	return b.worker.Command(t.Context(), "dispatch", "--key", b.worker.Path("dispatcher.pem"), "--url", app.URL, "--secret", "files:account")
+	return b.worker.Command(t.Context(), b.dispatch(t, b.serve(t, flows.Plain(nil)))...)
 }
 
 func (b *bench) importing(rows int) func(rig.T) *exec.Cmd {

@@ -1,34 +1,38 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"keyusher/internal/api"
 	"keyusher/internal/client"
-	"keyusher/internal/job"
 	"keyusher/testpages/rig"
 )
 
 // newKeyusher makes a worker with the default limits and pool, and returns its doors.
-func newKeyusher(t rig.T, binary string, workFactor int) (*rig.Worker, []side) {
-	w, address := rig.NewWorker(t, binary), rig.FreeAddress()
+func (b *bench) newKeyusher(t rig.T, workFactor int, settings ...string) (*rig.Worker, []side) {
+	w, address := rig.NewWorker(t, b.binary), rig.FreeAddress()
 	w.OpenVault(workFactor)
 	admit, caller := w.NewAgent("remote")
-	public, err := job.CreateKey(w.Path("dispatcher.pem"))
-	rig.Check(t, err)
-	w.Configure(admit, fmt.Sprintf("listen.address = %q", address),
-		fmt.Sprintf(`dispatchers.bench = {key = "%s", secrets = ["files:account"]}`, public),
-		fmt.Sprintf(`backends.command.files.run = ["cat", %q]`, w.Path("{path}")))
+	w.Configure(slices.Concat([]string{admit, fmt.Sprintf("listen.address = %q", address)}, b.trust, settings)...)
 	door := func(name string, connect func(rig.T) sender) side {
 		return side{name: name, connect: func(t rig.T) tool { return &keyusher{worker: w, send: connect(t)} }}
 	}
 	return w, []side{
 		door("Command line", func(t rig.T) sender { return byCommand(t, w) }),
 		door("MCP", func(t rig.T) sender { return byMCP(t, w) }),
-		door("HTTP", func(t rig.T) sender { return byHTTP(t, address, caller.Token) }),
+		door("HTTP", func(t rig.T) sender { return byHTTP(t, address, cmp.Or(w.Token, caller.Token)) }),
 	}
+}
+
+// useWorker starts a further worker, and makes its doors the only sides until t ends.
+func (b *bench) useWorker(t rig.T, settings ...string) {
+	worker, sides := b.worker, b.sides
+	t.Cleanup(func() { b.worker, b.sides = worker, sides })
+	b.worker, b.sides = b.newKeyusher(t, rig.QuickKey, settings...)
+	b.worker.Start()
 }
 
 // sender makes a call through one door. The session is that of a login.
@@ -45,6 +49,7 @@ func (k *keyusher) close()       { k.do(api.Request{Op: api.Close}) }
 func (k *keyusher) process() int { return k.worker.Server.Process.Pid }
 
 func (k *keyusher) login(s site) (view string) {
+	k.session = "" // a login that fails for want of a person goes on as the only session
 	view, k.session = k.send(api.Request{Op: api.Login, Name: s.name})
 	return view
 }

@@ -31,9 +31,8 @@ func (b *bench) logins() {
 		{"MinIO", apps.StartMinIO, []step{both("#accessKey", "#secretKey")}},
 		{"oauth2-proxy through Gitea", apps.StartSignOn, nil},
 	} {
-		if row := "login: " + c.name; b.wants(row) {
-			rig.Check(b.t, rig.Run(b.t.Context(), func(t rig.T) { b.login(t, row, c.start, c.steps) }))
-		}
+		row := "login: " + c.name
+		b.ifWanted(func(t rig.T) { b.login(t, row, c.start, c.steps) }, row)
 	}
 }
 
@@ -71,14 +70,20 @@ func (b *bench) remembered() {
 	if !b.wants(row) {
 		return
 	}
+	target := b.plain(b.t, b.worker, nil, "--remember", "1h")
+	b.atOurDoors(row, func(a *agent) { a.enter(target) })
+}
+
+// atOurDoors times a login that the peers have nothing like. Each door's first is not timed.
+func (b *bench) atOurDoors(row string, enter func(*agent)) {
 	for _, s := range b.sides[:ourColumns] {
 		b.scoped(row, s, func(t rig.T) {
-			a, target := s.agent(t), b.plain(t, b.worker, nil, "--remember", "1h")
-			a.enter(target)
+			a := s.agent(t)
+			enter(a)
 			for range b.rounds {
 				a.leave()
 				b.quiet()
-				b.timed(row, s, func() { a.enter(target) })
+				b.timed(row, s, func() { enter(a) })
 			}
 		})
 	}
@@ -106,7 +111,7 @@ func (b *bench) coldStart() {
 	if !b.wants(row) {
 		return
 	}
-	w, doors := newKeyusher(b.t, b.binary, vault.DefaultWorkFactor)
+	w, doors := b.newKeyusher(b.t, vault.DefaultWorkFactor)
 	target := b.plain(b.t, w, nil)
 	for range b.rounds {
 		for _, s := range append(doors[:1:1], b.sides[ourColumns:]...) {

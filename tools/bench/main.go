@@ -1,7 +1,7 @@
 // Bench times keyusher through the command line, MCP and HTTP, in turns with
 // agent-browser and Playwright MCP, all on loopback. It prints a Markdown table.
 //
-// It needs npm, and the applications that package e2e names. The memory rows
+// It needs npm, keepassxc-cli, and the programs that package e2e names. The memory rows
 // need root, since a worker keeps its memory from other processes of its user.
 package main
 
@@ -21,12 +21,15 @@ import (
 )
 
 type bench struct {
-	t       rig.T
-	rounds  int
-	picked  *regexp.Regexp
-	pages   string
-	binary  string
-	worker  *rig.Worker
+	t      rig.T
+	rounds int
+	picked *regexp.Regexp
+	pages  string
+	binary string
+	worker *rig.Worker
+	// desk is the dispatcher's machine, and trust is what workers need for its jobs.
+	desk    *rig.Worker
+	trust   []string
 	network *flows.Network
 	sides   []side
 	table   table
@@ -61,7 +64,8 @@ func (b *bench) run(t rig.T, withPeers bool) {
 	rig.Check(t, err)
 	b.t, b.binary = t, binary
 	b.network, _ = rig.NewNetwork(t)
-	b.worker, b.sides = newKeyusher(t, binary, rig.QuickKey)
+	b.newDispatcher(t)
+	b.worker, b.sides = b.newKeyusher(t, rig.QuickKey)
 	b.worker.Start()
 	if withPeers {
 		b.sides = append(b.sides, installPeers(t)...)
@@ -70,7 +74,7 @@ func (b *bench) run(t rig.T, withPeers bool) {
 		b.table.columns = append(b.table.columns, s.name)
 	}
 	machine := describeMachine(t)
-	for _, group := range []func(){b.idle, b.logins, b.remembered, b.coldStart, b.actions, b.views, b.crowds, b.memory, b.commands} {
+	for _, group := range []func(){b.idle, b.logins, b.remembered, b.attended, b.passkey, b.backends, b.coldStart, b.actions, b.views, b.fleet, b.crowds, b.memory, b.commands} {
 		started, rows := time.Now(), len(b.table.rows)
 		group()
 		if len(b.table.rows) > rows {
@@ -89,6 +93,13 @@ func (b *bench) run(t rig.T, withPeers bool) {
 func (b *bench) quickRounds() int { return 2*b.rounds - 1 }
 
 func (b *bench) wants(rows ...string) bool { return slices.ContainsFunc(rows, b.picked.MatchString) }
+
+// ifWanted runs the work of some rows. What it starts ends with it.
+func (b *bench) ifWanted(work func(rig.T), rows ...string) {
+	if b.wants(rows...) {
+		rig.Check(b.t, rig.Run(b.t.Context(), work))
+	}
+}
 
 // try runs one side's turn at a row. A side that has failed gets no further turn.
 func (b *bench) try(row string, s side, turn func()) {

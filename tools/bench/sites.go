@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pquerna/otp/totp"
@@ -54,10 +55,12 @@ func only(selector string, role flows.Role) step { return step{fields: []field{{
 func (b *bench) store(w *rig.Worker, app apps.App, steps ...step) site {
 	b.entries++
 	s := site{App: app, name: fmt.Sprint("site", b.entries), steps: steps}
-	values, err := json.Marshal(app.Account)
-	rig.Check(b.t, err)
-	cmd := w.OwnerCommand(append([]string{"vault", "add", s.name, "--url", app.URL, "--from-json", "-"}, app.Flags...)...)
-	cmd.Stdin = bytes.NewReader(values)
+	cmd := w.OwnerCommand(append([]string{"vault", "add", s.name, "--url", app.URL}, app.Flags...)...)
+	if !slices.Contains(app.Flags, "--secret") {
+		values, err := json.Marshal(app.Account)
+		rig.Check(b.t, err)
+		cmd.Args, cmd.Stdin = append(cmd.Args, "--from-json", "-"), bytes.NewReader(values)
+	}
 	rig.Output(b.t, cmd)
 	return s
 }

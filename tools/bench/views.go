@@ -64,26 +64,32 @@ func viewCases() (cases []viewCase, pages flows.Pages) {
 // views times the whole view of pages that have loaded, and counts its bytes.
 func (b *bench) views() {
 	cases, pages := viewCases()
-	if cases = slices.DeleteFunc(cases, func(c viewCase) bool { return !b.wants(c.row) }); len(cases) == 0 {
+	if cases = b.wanted(cases); len(cases) == 0 {
 		return
 	}
 	target := b.plain(b.t, b.worker, pages)
-	b.inSessions(target, func(agents []*agent) {
-		for _, c := range cases {
-			for round := range b.rounds {
-				for i, s := range b.sides {
-					if a := agents[i]; !c.ours || !s.peer {
-						b.try(c.row, s, func() {
-							if round == 0 {
-								a.act(api.Request{Op: api.Open, URL: target.URL + c.path})
-							}
-							b.timed(c.row, s, func() { a.act(c.request) })
-							a.sees(lastWords)
-							b.table.add(c.row+", size", s.name, "KB", float64(len(a.view))/1000)
-						})
-					}
+	b.inSessions(target, func(agents []*agent) { b.look(agents, target.URL, cases) })
+}
+
+func (b *bench) wanted(cases []viewCase) []viewCase {
+	return slices.DeleteFunc(cases, func(c viewCase) bool { return !b.wants(c.row) })
+}
+
+func (b *bench) look(agents []*agent, base string, cases []viewCase) {
+	for _, c := range cases {
+		for round := range b.rounds {
+			for i, s := range b.sides {
+				if a := agents[i]; !c.ours || !s.peer {
+					b.try(c.row, s, func() {
+						if round == 0 {
+							a.act(api.Request{Op: api.Open, URL: base + c.path})
+						}
+						b.timed(c.row, s, func() { a.act(c.request) })
+						a.sees(lastWords)
+						b.table.add(c.row+", size", s.name, "KB", float64(len(a.view))/1000)
+					})
 				}
 			}
 		}
-	})
+	}
 }

@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"iter"
 	"strings"
 	"sync"
 
@@ -34,6 +35,10 @@ func addressSecrets(address string, depth int) (hits []hit) {
 	if _, rest, ok := strings.Cut(address, "://"); ok {
 		start := len(address) - len(rest)
 		authority := rest[:skip(rest, 0, func(c byte) bool { return !oneOf(c, `/?#"`) })]
+		// What is no port is a password, whose own "/" or "#" nobody escaped.
+		if _, port, _ := strings.Cut(authority, ":"); some(port, isLetter) && !strings.ContainsAny(authority, "@[{$<") {
+			authority = rest[:strings.IndexByte(rest, '@')+1]
+		}
 		if end := strings.LastIndexByte(authority, '@'); end > 0 {
 			if colon := strings.IndexByte(authority[:end], ':'); colon >= 0 && colon+1 < end {
 				hits = append(hits, shownHit(Token, start+colon+1, start+end))
@@ -75,25 +80,64 @@ func secretParameter(name, value string) bool {
 	return false
 }
 
+// randomSegments yields where each random-looking segment of a path starts, and
+// the segment without a file's extension.
+func randomSegments(address string) iter.Seq2[int, string] {
+	const leastToken = 20
+	return func(yield func(int, string) bool) {
+		path := address[:skip(address, 0, func(c byte) bool { return !oneOf(c, "?#\"") })]
+		for at := strings.IndexByte(path, '/') + 1; at > 0 && at < len(path); {
+			end := skip(path, at, func(c byte) bool { return c != '/' })
+			segment, isHost := strings.TrimRight(path[at:end], ".,)"), strings.HasSuffix(path[:at], "//")
+			if isFileName(segment) {
+				segment = segment[:strings.LastIndexByte(segment, '.')]
+			}
+			if len(segment) >= leastToken && !isHost && randomLooking(segment) && !yield(at, segment) {
+				return
+			}
+			at = end + 1
+		}
+	}
+}
+
 // pathSecrets finds the tokens of reset links, invitations and webhooks.
 func pathSecrets(hits []hit, address string) []hit {
-	const leastToken = 20
-	path := address[:skip(address, 0, func(c byte) bool { return !oneOf(c, "?#\"") })]
-	for at := strings.IndexByte(path, '/') + 1; at > 0 && at < len(path); {
-		end := skip(path, at, func(c byte) bool { return c != '/' })
-		segment := strings.TrimRight(path[at:end], ".,)")
-		if len(segment) >= leastToken && !isFileName(segment) && randomLooking(segment) {
-			lead := path[max(0, at-80):at]
-			if hashShaped(segment) { // mostly an identifier, unless the word before says otherwise
-				lead = lead[strings.LastIndexByte(lead[:len(lead)-1], '/')+1:]
+	for at, segment := range randomSegments(address) {
+		lead := address[max(0, at-80):at]
+		if hashShaped(segment) { // mostly an identifier, unless the word before says otherwise
+			if !isUUID(segment) {
+				lead = strings.TrimRight(lead, "/0123456789") + "/"
 			}
-			if parameterNames().MatchName(lead)&pathSecret != 0 {
-				hits = append(hits, shownHit(Token, at, at+len(segment)))
-			}
+			lead = lead[strings.LastIndexByte(lead[:len(lead)-1], '/')+1:]
 		}
-		at = end + 1
+		isFile := isFileName(strings.TrimRight(address[at:skip(address, at, func(c byte) bool { return !oneOf(c, "/?#\"") })], ".,)"))
+		if !isFile && (strings.HasPrefix(segment, "private-") || parameterNames().MatchName(lead)&pathSecret != 0) {
+			hits = append(hits, shownHit(Token, at, at+len(segment)))
+		}
 	}
 	return hits
+}
+
+// privateAddress masks the random parts of an address that the page calls private, a webhook's or the like.
+func (s *showing) privateAddress(start, end int) {
+	const both = cuePrivate | cueAddress
+	if s.addresses {
+		return
+	}
+	judged := false
+	for at, segment := range randomSegments(s.text[start:end]) {
+		if !judged {
+			before, _ := s.context(start, end)
+			label, _ := labelBefore(before, len(before))
+			if s.setting != nil {
+				label += "\n" + s.setting(start, end).label
+			}
+			if judged = true; cueWords().MatchName(label)&both != both {
+				return
+			}
+		}
+		s.add(Token, start+at, start+at+len(segment))
+	}
 }
 
 // isFileName also takes host names.

@@ -23,7 +23,8 @@ const (
 type naming struct {
 	calling  calling
 	cues     uint64
-	explicit bool // the words surely are a label, and not just the text before the value
+	last     uint64 // the cues that its last word adds
+	explicit bool   // the words surely are a label, and not just the text before the value
 }
 
 // labelWords is the most that a label has, unless punctuation marks it.
@@ -38,6 +39,9 @@ func readLabel(label string, explicit bool) naming {
 		label = label[len(label)-longestLabel:]
 	}
 	cues := vocabulary.MatchName(label)
+	if explicit && cues&cueSetting != 0 && cues&cueCredential == 0 && vocabulary.Match(lastWord(dom.FoldName(label)))&cueSetting != 0 {
+		return naming{named, cueKey, cueKey, true}
+	}
 	if cues&(cueCredential|cueOrdinary|cueHarmless) == 0 {
 		return naming{}
 	}
@@ -45,10 +49,10 @@ func readLabel(label string, explicit bool) naming {
 		label = label[:aside]
 	}
 	label = dom.FoldName(label)
-	if head, _, cut := strings.Cut(label, " for "); cut && vocabulary.Match(head)&cueCredential != 0 {
-		label = head
-	}
 	words := strings.Fields(label)
+	if cues&cueOf != 0 && cues&cueCredential != 0 {
+		words = withoutOwner(words, explicit)
+	}
 	if explicit && len(words) > 1 && every(words[len(words)-1], isDigit) { // "Key 2", "SHA256"
 		words = words[:len(words)-1]
 	}
@@ -61,15 +65,59 @@ func readLabel(label string, explicit bool) naming {
 		vocabulary.Match(strings.Join(words[max(0, count-3):], " "))&^vocabulary.Match(strings.Join(words[max(0, count-3):max(0, count-1)], " "))
 	switch {
 	case cues&cueHarmless != 0, last&cueOrdinary != 0 && last&cueSecret == 0:
-		return naming{denied, cues, explicit}
+		return naming{denied, cues, last, explicit}
 	case cues&cueCredential == 0:
 		return naming{}
 	case !explicit && (count > labelWords || cues&cueChange != 0):
-		return naming{nearby, cues, explicit}
+		return naming{nearby, cues, last, explicit}
 	case last&cueCredential != 0:
-		return naming{named, cues, explicit}
+		return naming{named, cues, last, explicit}
 	}
-	return naming{announced, cues, explicit}
+	return naming{announced, cues, last, explicit}
+}
+
+// withoutOwner cuts "password for the database" down to "password".
+func withoutOwner(words []string, explicit bool) []string {
+	vocabulary := cueWords()
+	names := func(words []string) bool { return vocabulary.Match(strings.Join(words, " "))&cueCredential != 0 }
+	for i := 1; i < len(words)-1; i++ {
+		if vocabulary.Match(words[i])&cueOf != 0 && names(words[:i]) && (explicit || words[i] == "for" || !names(words[:i-1])) {
+			return words[:i]
+		}
+	}
+	return words
+}
+
+func lastWord(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, ' ')+1:]
+}
+
+// labelAbove looks past a line or two of help, or a button, for the label of a
+// value that starts a line. A plural is a menu's entry, and labels nothing.
+func labelAbove(before string) naming {
+	const mostBetween, leastHelp = 3, 20
+	rest, startsLine := strings.CutSuffix(before, "\n")
+	for between := 0; startsLine && between <= mostBetween; between++ {
+		at := strings.LastIndexByte(rest, '\n')
+		line := rest[at+1:]
+		if between > 0 {
+			said := readLabel(line, false)
+			if said.calling == named && said.cues&(cueSecret|cuePassword) != 0 && !strings.HasSuffix(line, "s") {
+				return said
+			}
+		}
+		isHelp := len(line) >= leastHelp && strings.Count(line, " ") >= labelWords-1 || strings.HasSuffix(line, "。")
+		if !isHelp && !isButton(line) {
+			break
+		}
+		rest, startsLine = rest[:max(at, 0)], at >= 0
+	}
+	return naming{}
+}
+
+func isButton(line string) bool {
+	return slices.ContainsFunc([]string{"show", "hide", "reveal", "copy"}, func(verb string) bool { return strings.EqualFold(line, verb) })
 }
 
 // labelBefore returns the words that lead up to a position, and whether
@@ -77,6 +125,11 @@ func readLabel(label string, explicit bool) naming {
 func labelBefore(text string, at int) (label string, explicit bool) {
 	const reach = 100
 	before := strings.TrimRight(text[max(0, at-reach):at], " \n\"'`“‘([<\\")
+	if call, ok := strings.CutSuffix(before, ","); ok && at > 0 && oneOf(text[at-1], `"'`) {
+		if label, ok = argumentLabel(call); ok {
+			return label, true
+		}
+	}
 	label = strings.TrimRight(before, ":=：>→ \"'\\")
 	explicit = len(label) < len(before) || strings.HasPrefix(label[strings.LastIndexAny(label, " \n")+1:], "--") // a command's flag
 	label = label[strings.LastIndexAny(label, "\n,;&?!{|")+1:]

@@ -21,6 +21,11 @@ const (
 	cueOnce
 	cuePoints // points to something further down
 	cueCard
+	cueSetting // a credential only as a setting's name
+	cueOf      // what follows says whose it is
+	cuePrivate // with cueAddress, says that an address is a credential
+	cueAddress
+	cueStandIn // stands where a password would
 
 	cueCredential = cueSecret | cueKey | cuePassword
 	cueAnnounces  = cueYours | cueMade | cueCopy | cueOnce
@@ -30,7 +35,7 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 	return dom.NewVocabulary(
 		`*token | tokens | secret | secrets | *apikey | api key | api keys | access key | private key | license key | licence key |
 		product key | setup key | recovery key | encryption key | signing key | master key | stream key | auth key | app key |
-		account key | activation key | service key | credential | credentials | bearer | authorization | cookie | session id |
+		account key | activation key | service key | credential | credentials | bearer | authorization | cookie | session id | *sessionid | *sessid |
 		seed | recovery code | backup code | access code | activation code | emergency code | setup code |
 		jeton* | secreto | secreta | secrete | segredo | segreto | segreta | geheim* | credencial* | credenzial* | zugangsdaten | zugangscode |
 		cle api | cle d api | cle d acces | clave api | clave de api | clave de acceso | chave api | chave de api | chave de acesso |
@@ -44,7 +49,8 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 		*sleutel | klucz* | *nyckel | *nyckeln | *nøgle | *nøglen | *nøkkel | *nøkkelen | *avain | *avaimesi | klíč | kľúč | ključ | *kulcs |
 		*kulcsa | cheie | cheia | raktas | atslēga | võti | anahtar* | kunci | khóa | ключ* | кључ | κλειδ* | מפתח | המפתח | مفتاح | المفتاح |
 		کلید | कुंजी | คีย์ | キー | 鍵 | 키`,
-		`*password | passwords | passwd | pwd | pw | pass | passphrase | passcode | *passwort | *kennwort | mot de passe |
+		`*password | passwords | passwd | pwd | pw | pass | passphrase | passcode | psk | identified by | support pin | account pin | your pin |
+		 *passwort | *kennwort | mot de passe |
 		contrasena | contrasenya | senha | palavra passe | *wachtwoord | haslo | *losenord* | *passord* | adgangskode* | salasana* | heslo |
 		geslo | lozinka | jelszo | jelszava | parola | parool | slaptazodis | sifre | sifreniz | kata sandi | kata laluan | mat khau |
 		парол* | лозинка | κωδικος προσβασης | סיסמה | הסיסמה | كلمة المرور | كلمة السر | رمز عبور | گذرواژه | पासवर्ड | পাসওয়ার্ড | รหัสผ่าน |
@@ -65,7 +71,7 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 		`fix* | add | adds | added | update* | remove* | refactor* | bump* | merge* | revert* | rename* | improve* | handle* |
 		support* | use | implement* | allow* | rotate* | refresh the | test* | document* | feat | chore | forgot* | change* | reset`,
 		`is | was | are | value | no | nr | number | below | here | follows | now | ist | est | es | lautet | wert | valeur | valor | valore |
-		jest | значение`,
+		jest | значение | temporal | temporaire | temporanea | temporaria | provisoire | provisoria | inicial | iniziale | tymczasowe`,
 		`your | for you | new | ihr* | dein* | neu* | votre | nouveau | nouvelle | tu | su | nuevo | nueva | seu | sua | novo | nova | tuo | tua |
 		nuovo | nuova | uw | jouw | nieuw* | twoj* | nowy | nowe | din | ditt | uusi | yeni | anda | baru | cua ban | ваш* | новыи |
 		новии | 您的 | 你的 | 新 | あなたの | 새`,
@@ -79,5 +85,11 @@ var cueWords = sync.OnceValue(func() *dom.Vocabulary {
 		veilig* | ponownie | igen | igjen | uudelleen | znovu | tekrar | больше не | один раз | 再次 | 一次 | 再表示 | 一度 | 다시`,
 		`following | below | here | folgende* | suivant* | siguiente* | seguinte* | seguente*`,
 		`card | cards | visa | mastercard | amex | *karte | carte | tarjeta | cartao | carta | карта | карты | カード | 卡 | 카드`,
+		`auth | salt | pepper`,
+		`for | fur | des | de | du | pour | del | para | do | da | di | della | per | voor | van | dla | для | от`,
+		`secret* | privat* | prive* | privad* | geheim* | webhook* | reset | invite | invitation | magic | stream key | секретн* | приватн* | 非公開 | 私密`,
+		`url | link | address | feed | server | adresse | lien | enlace | direccion | endereco | indirizzo | ссылка | адрес | 链接 | 地址 | アドレス`,
+		`string | required | optional | example | redacted | filtered | hidden | masked | unchanged | invalid | incorrect | missing |
+		disabled | enabled | must | undefined | xxx*`,
 	)
 })

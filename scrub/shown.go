@@ -56,6 +56,9 @@ func (s *showing) find() []hit {
 		if length >= leastToken && seen&^other != 0 || length >= leastPassword && seen&(digit|upper) != 0 && seen&(lower|upper) != 0 {
 			s.word(start, at)
 		}
+		if last := text[at-1]; (last == ':' || last == '=') && !s.addresses {
+			s.assigned(at - 1)
+		}
 	}
 	if !s.addresses {
 		s.hits = recoveryCodes(privateKeys(s.hits, text), text)
@@ -80,10 +83,15 @@ func (s *showing) word(start, end int) {
 		for _, h := range addressSecrets(word, 0) {
 			s.add(h.label, start+h.start, start+h.end)
 		}
+		if s.privateAddress(start, end); !s.addresses && !strings.Contains(word, "://") && generated(strings.ReplaceAll(word, "/", "")) {
+			s.password(start, end)
+		}
 	} else if passwordHash(word) {
 		s.add(Token, start, end)
 		return
-	} else if s.password(start, end) || s.userAndPassword(start, end) {
+	} else if s.password(start, end) || s.placedPassword(start, end) {
+		return
+	} else if sign := strings.IndexByte(word, '='); sign > 0 && s.assigned(start+sign) {
 		return
 	}
 	inToken := func(c byte) bool { return isTokenByte(c) && (c != '/' || !isAddress) }
@@ -129,53 +137,6 @@ func (s *showing) trim(start, end int) (int, int) {
 	return start, end
 }
 
-// password masks a word that its label calls a password, punctuation and all.
-func (s *showing) password(start, end int) bool {
-	const longestPassword = 128
-	if end-start > longestPassword {
-		return false
-	}
-	if name := skip(s.text[:end], start, func(c byte) bool { return isLetter(c) || c == '_' }); name > start+2 && name < end && oneOf(s.text[name], ":=") {
-		start = name + 1
-	}
-	word := strings.TrimRight(strings.TrimLeft(s.text[start:end], `"'`), `"'.,;`)
-	if !passwordLike(word) {
-		return false
-	}
-	start += strings.Index(s.text[start:end], word)
-	// Under a label, a login page puts its next label or a hint; after a colon, a value.
-	said := s.labelled(start, start+len(word))
-	if said.calling != named || said.cues&cuePassword == 0 ||
-		!said.explicit && (len(word) < leastNamed || !some(word, isDigit) || textureOf(word).switches == 0) {
-		return false
-	}
-	s.add(Token, start, start+len(word))
-	return true
-}
-
-// userAndPassword masks the password in a command's "-u name:password".
-func (s *showing) userAndPassword(start, end int) bool {
-	name, password, parted := strings.Cut(strings.TrimRight(s.text[start:end], `"'`), ":")
-	flagged := strings.HasSuffix(s.text[:start], " -u ") || strings.HasSuffix(s.text[:start], " --user ")
-	if !parted || !flagged || !passwordLike(password) {
-		return false
-	}
-	s.add(Token, start+len(name)+1, start+len(name)+1+len(password))
-	return true
-}
-
-func passwordLike(word string) bool {
-	if len(word) < leastPassword || isFileName(word) || isDate(word) || oneOf(word[0], "([{<") {
-		return false
-	}
-	t := textureOf(word)
-	if t.letters+t.digits < len(word)/2 { // a sentence in a script without spaces
-		return false
-	}
-	phrase := len(word) >= 20 && strings.Count(word, "-") >= 2 && t.letters+strings.Count(word, "-") == len(word)
-	return phrase || t.digits > 0 && t.letters > 0 || t.switches >= 3 && !t.wordy() || some(word[1:len(word)-1], func(c byte) bool { return oneOf(c, "!#$%^&*") })
-}
-
 // context returns the text on each side of a stretch that may speak of it.
 func (s *showing) context(start, end int) (before, after string) {
 	const reachBack, reachOn, shortLine = 240, 120, 60
@@ -209,6 +170,11 @@ func (s *showing) labelled(start, end int) naming {
 	}
 	if top := readLabel(around.above, false); top.calling == named && said.calling == uncalled {
 		return top
+	}
+	if around.alone && said.calling != denied && said.calling != named {
+		if far := labelAbove(before); far.calling == named {
+			return far
+		}
 	}
 	return said
 }
@@ -271,12 +237,21 @@ func (s *showing) surroundings(start, end int, around setting) calling {
 	if marked := readLabel(around.markup, true); marked.calling >= announced && marked.cues&(cueSecret|cuePassword) != 0 && around.alone {
 		return announced
 	}
-	if heading := readLabel(around.heading, false); heading.calling >= announced && around.alone {
+	heading := readLabel(around.heading, false)
+	if heading.calling >= announced && around.alone || heading.calling == named && heading.cues&cueSecret != 0 && s.isListedKey(start, end) {
 		return announced
 	} else if heading.calling >= nearby {
 		return max(called, nearby)
 	}
 	return called
+}
+
+// isListedKey reports whether a value has no more than a name before it on its
+// line. A UUID there is more often the key's id.
+func (s *showing) isListedKey(start, end int) bool {
+	before, _ := s.context(start, end)
+	name := before[strings.LastIndexByte(before, '\n')+1:]
+	return !isUUID(s.text[start:end]) && strings.Count(name, " ") < labelWords && cueWords().Match(name)&(cueChange|cueOrdinary) == 0
 }
 
 // grouped masks a card number, or a key written in groups of four, that starts

@@ -135,9 +135,7 @@ func TestOrdinaryIdentifiersStay(t *testing.T) {
 		{"sk-learn-for-absolute-beginners", "<p>%s"},
 		{"https://app.example/list?page_token=abcdef123&code=US", "<p>%s"},
 	} {
-		if got := body(t, viewOf(t, loggedIn(), fmt.Sprintf(c.markup, c.kept)), Options{}); !strings.Contains(got, c.kept) {
-			t.Errorf("%s:\n%s", c.markup, got)
-		}
+		wantKept(t, c.kept, c.markup)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"testing"
 	"time"
 
 	"keyusher/internal/api"
@@ -16,18 +15,6 @@ import (
 	"keyusher/testpages/flows"
 	"keyusher/testpages/rig"
 )
-
-// asTest is as much of a test as the packages that start Vault and NATS use.
-type asTest struct {
-	testing.TB
-	t rig.T
-}
-
-func (a asTest) Helper()                           {}
-func (a asTest) Cleanup(cleanup func())            { a.t.Cleanup(cleanup) }
-func (a asTest) TempDir() string                   { return a.t.TempDir() }
-func (a asTest) Fatal(args ...any)                 { a.t.Fatalf("%s", fmt.Sprint(args...)) }
-func (a asTest) Fatalf(format string, args ...any) { a.t.Fatalf(format, args...) }
 
 // backends times the two-field login with its secret kept elsewhere.
 func (b *bench) backends() {
@@ -46,7 +33,7 @@ func (b *bench) backends() {
 }
 
 func inVault(t rig.T, a apps.Account) string {
-	server := vaulttest.Start(asTest{t: t})
+	server := vaulttest.Start(t)
 	server.Put("apps/shop", map[string]any{"username": a.Username, "password": a.Password})
 	role := server.RoleConfig("bench", time.Hour)
 	return fmt.Sprintf("backends.vault.team = {address = %q, role_id = %q, secret_id_file = %q}", role.Address, role.RoleID, role.SecretIDFile)
@@ -94,7 +81,7 @@ func (b *bench) fleet() {
 		{fmt.Sprintf("fleet: view through another worker, table of %d items", 10*table.items), "large", whole, true},
 	}
 	b.ifWanted(func(t rig.T) {
-		nats := natstest.Start(asTest{t: t})
+		nats := natstest.Start(t)
 		url := nats.As("worker").URL
 		member := rig.NATSSettings(nats.As("worker")) + fmt.Sprintf("url = %q", url)
 		b.desk.Configure(rig.NATSSettings(nats.As("dispatcher")))

@@ -8,12 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"testing"
 	"time"
 
 	bao "github.com/openbao/openbao/api/v2"
 
 	"keyusher/internal/backend"
+	"keyusher/testpages/rig"
 )
 
 const (
@@ -33,15 +33,15 @@ type Server struct {
 	// Root is a client with the root token.
 	Root *bao.Client
 
-	t         testing.TB
+	t         rig.T
 	unsealKey string
 }
 
 // Start runs the `vault` on PATH, and returns once it is ready.
-func Start(t testing.TB) *Server {
+func Start(t rig.T) *Server {
 	t.Helper()
 	if _, err := exec.LookPath("vault"); err != nil {
-		t.Fatal("this test needs vault on PATH; `micromamba create -p .tools/conda -c conda-forge vault` puts it in .tools/conda/bin")
+		t.Fatalf("this test needs vault on PATH; `micromamba create -p .tools/conda -c conda-forge vault` puts it in .tools/conda/bin")
 	}
 	s := &Server{t: t}
 	// Another test may take the port between our look and the server's bind.
@@ -56,7 +56,7 @@ func Start(t testing.TB) *Server {
 	config.Address = s.Address
 	var err error
 	s.Root, err = bao.NewClient(config)
-	s.check(err)
+	rig.Check(s.t, err)
 	s.Root.SetToken(rootToken)
 	t.Cleanup(config.HttpClient.CloseIdleConnections)
 	s.Write("sys/mounts/totp", map[string]any{"type": "totp"})
@@ -68,18 +68,18 @@ func Start(t testing.TB) *Server {
 // launch starts the server, and returns what it printed until it was ready or ended.
 func (s *Server) launch() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.check(err)
+	rig.Check(s.t, err)
 	address := listener.Addr().String()
-	s.check(listener.Close())
+	rig.Check(s.t, listener.Close())
 	s.Address = "http://" + address
 
 	cmd := exec.Command("vault", "server", "-dev", "-dev-no-store-token", "-log-level=error",
 		"-dev-root-token-id="+rootToken, "-dev-listen-address="+address)
 	cmd.Env = []string{"HOME=" + s.t.TempDir()}
 	output, err := cmd.StdoutPipe()
-	s.check(err)
+	rig.Check(s.t, err)
 	cmd.Stderr = cmd.Stdout
-	s.check(cmd.Start())
+	rig.Check(s.t, cmd.Start())
 	s.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	watchdog := time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() })
 	defer watchdog.Stop()
@@ -103,7 +103,7 @@ func (s *Server) launch() string {
 func (s *Server) Write(path string, data map[string]any) *bao.Secret {
 	s.t.Helper()
 	reply, err := s.Root.Logical().Write(path, data)
-	s.check(err)
+	rig.Check(s.t, err)
 	return reply
 }
 
@@ -123,7 +123,7 @@ func (s *Server) PutTOTP(key, seed string) {
 func (s *Server) Wrap(path string) *backend.Wrapped {
 	s.t.Helper()
 	reply, err := s.Root.WithRequestCallbacks(func(r *bao.Request) { r.WrapTTL = "10m" }).Logical().Read("secret/data/" + path)
-	s.check(err)
+	rig.Check(s.t, err)
 	if reply == nil || reply.WrapInfo == nil {
 		s.t.Fatalf("there is no secret at %s to wrap", path)
 	}
@@ -149,25 +149,18 @@ func (s *Server) RoleConfig(role string, ttl time.Duration) backend.VaultConfig 
 // Seal seals the server.
 func (s *Server) Seal() {
 	s.t.Helper()
-	s.check(s.Root.Sys().Seal())
+	rig.Check(s.t, s.Root.Sys().Seal())
 }
 
 // Unseal undoes Seal.
 func (s *Server) Unseal() {
 	s.t.Helper()
 	_, err := s.Root.Sys().Unseal(s.unsealKey)
-	s.check(err)
+	rig.Check(s.t, err)
 }
 
 func (s *Server) file(secret string) string {
 	path := filepath.Join(s.t.TempDir(), "secret")
-	s.check(os.WriteFile(path, []byte(secret+"\n"), 0o600))
+	rig.Check(s.t, os.WriteFile(path, []byte(secret+"\n"), 0o600))
 	return path
-}
-
-func (s *Server) check(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
 }

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"testing"
 	"time"
 
 	"keyusher/internal/config"
@@ -25,7 +24,7 @@ type Server struct {
 	// Address is HOST:PORT, and stays the same through a restart.
 	Address string
 
-	t       testing.TB
+	t       rig.T
 	dir     string
 	env     []string
 	process *exec.Cmd
@@ -33,12 +32,12 @@ type Server struct {
 
 // Start runs the documented configuration: TLS, JetStream, and the users
 // "worker" and "dispatcher".
-func Start(t testing.TB) *Server {
+func Start(t rig.T) *Server {
 	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
 	docs, err := os.ReadFile(filepath.Join(source, "../../../../docs/fleet.md"))
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%v", err)
 	}
 	_, settings, _ := strings.Cut(string(docs), "```conf\n")
 	settings, _, _ = strings.Cut(settings, "```")
@@ -46,10 +45,10 @@ func Start(t testing.TB) *Server {
 }
 
 // StartWith runs another configuration, which may use the same files and variables.
-func StartWith(t testing.TB, settings string) *Server {
+func StartWith(t rig.T, settings string) *Server {
 	t.Helper()
 	if _, err := exec.LookPath("nats-server"); err != nil {
-		t.Fatal("this test needs nats-server on PATH; `apt-get install nats-server` puts it in /usr/sbin")
+		t.Fatalf("this test needs nats-server on PATH; `apt-get install nats-server` puts it in /usr/sbin")
 	}
 	s := &Server{t: t, dir: t.TempDir(), Address: rig.FreeAddress()}
 	s.write("nats.conf", []byte(settings))
@@ -61,7 +60,7 @@ func StartWith(t testing.TB, settings string) *Server {
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	s.check(err)
+	rig.Check(s.t, err)
 	s.write("nats.key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 	s.write("nats.crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
 	t.Cleanup(s.Kill)
@@ -76,8 +75,8 @@ func (s *Server) Run() {
 	process := exec.Command("nats-server", "-c", "nats.conf", "-a", host, "-p", port)
 	process.Dir, process.Env = s.dir, s.env
 	output, err := process.StderrPipe()
-	s.check(err)
-	s.check(process.Start())
+	rig.Check(s.t, err)
+	rig.Check(s.t, process.Start())
 	s.process = process
 	watchdog := time.AfterFunc(2*time.Minute, func() { _ = process.Process.Kill() })
 	defer watchdog.Stop()
@@ -113,12 +112,5 @@ func (s *Server) As(user string) config.NATS {
 func (s *Server) Storage() string { return filepath.Join(s.dir, "jetstream") }
 
 func (s *Server) write(name string, content []byte) {
-	s.check(os.WriteFile(filepath.Join(s.dir, name), content, 0o600))
-}
-
-func (s *Server) check(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	rig.Check(s.t, os.WriteFile(filepath.Join(s.dir, name), content, 0o600))
 }

@@ -124,6 +124,20 @@ func TestViewHasWhatThePagePutOff(t *testing.T) {
 	runCases(t, nil, cases)
 }
 
+// A page shows nothing of its answer until a timer has run.
+func TestViewHasALateAnswer(t *testing.T) {
+	const later = `setTimeout(() => say('answer'), 120)`
+	does := func(act action) func(*agent) { return func(a *agent) { a.do(act).sees("got answer") } }
+	runCases(t, nil, []pageCase{
+		{"search box", `<h1>Trees</h1><input type="search" aria-label="Find" oninput="` + later + `">`, does(fill("Find", "oak"))},
+		{"suggestions", `<input role="combobox" aria-label="City" oninput="this.className = 'dirty'; ` + later + `">`, does(fill("City", "Oslo"))},
+		{"dialog", `<button onclick="document.body.className = 'dimmed'; ` + later + `">Edit</button>`, does(click("Edit"))},
+		{"tooltip", `<p style="margin:200px"><button onmouseenter="` + later + `">Details</button>`, does(on(executor.Hover, "Details"))},
+		{"sorting", `<h1>Trees</h1><select aria-label="Order" onchange="` + later + `"><option>Name<option>Date</select>`, does(on(executor.Select, "Order", "Date"))},
+		{"endless list", `<body onscroll="` + later + `"><p style="height:3000px">The first of many rows`, does(action{Verb: executor.Scroll, Text: "down"})},
+	})
+}
+
 func TestFields(t *testing.T) {
 	const title = `<label>Title <input value="old" oninput="say('[' + this.value + ']')"></label>`
 	const colours = `<option value="r">Red<option value="g">Green<option value="b">Blue</select></label>`

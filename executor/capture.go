@@ -89,6 +89,14 @@ func (s *Session) capture(ctx context.Context, options captureOptions) (*snapsho
 	s.update(func() {
 		// A script can remove its own element, but not its request.
 		snap.scripted = snap.scripted || top.fetchedScript
+		// A frame that was not read may hold one, and reach into the page.
+		frames := 0
+		for _, f := range s.frames {
+			if f.tab == snap.tab {
+				frames++
+			}
+		}
+		snap.scripted = snap.scripted || frames > len(snap.docs)
 		if top.frame.errorPage {
 			root.Document.URL = top.frame.url // and not the address of Chrome's error page
 		}

@@ -2,7 +2,9 @@ package executor
 
 import (
 	"context"
+	"strings"
 	"time"
+	"unicode"
 
 	"keyusher/dom"
 	"keyusher/formdetect"
@@ -47,6 +49,9 @@ func (l *login) decide(ctx context.Context, r *reading) move {
 		if m, applies := rule(ctx, r); applies {
 			return m
 		}
+	}
+	if l.secretSent() && r.scripted && r.mayBeInterim() && len(r.signs.Messages) == 0 && strings.ContainsFunc(r.page.Root.VisibleText(400), unicode.IsDigit) {
+		return l.giveUp(r, busyPeriod, "") // it may be counting down
 	}
 	return l.giveUp(r, r.patience(), "")
 }

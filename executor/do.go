@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/runtime"
@@ -72,6 +71,7 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 	if err := s.keepFromProvider(a.Verb); err != nil {
 		return nil, err
 	}
+	seen := s.lastSeen
 	s.lastSeen = nil
 	sent := s.mark()
 	before := locked(s.browser, func() uint64 {
@@ -89,32 +89,22 @@ func (s *Session) perform(ctx context.Context, a Action) (*snapshot, error) {
 		return nil, err
 	}
 	s.awaitReaction(ctx)
+	var snap *snapshot
 	if expectsNoAnswer(a) && locked(s.browser, func() bool { return s.changes == before && sent.silent() }) {
-		return s.look(ctx, captureOptions{})
+		snap, err = s.look(ctx, captureOptions{})
+	} else {
+		snap, err = s.settle(ctx, sent, captureOptions{})
 	}
-	snap, err := s.settle(ctx, sent, captureOptions{})
+	if err == nil && snap.scripted && s.stirs(ctx, snap, sent, s.lateAnswerPatience(ctx, a, seen, snap, before)) {
+		snap, err = s.settle(ctx, sent, captureOptions{})
+	}
 	if err != nil {
 		return nil, err
-	}
-	if snap.scripted && snap.changes == before && s.changedSince(ctx, before, lateAnswerPatience(a)) {
-		return s.settle(ctx, sent, captureOptions{})
 	}
 	if failure := s.loadFailure(snap.tab); failure != nil {
 		s.advise("the page did not load: %s", failure.Message)
 	}
 	return snap, nil
-}
-
-// lateAnswerPatience is how long an action that has changed nothing yet is given.
-// The page may have set a timer, or be reading a file or its database.
-func lateAnswerPatience(a Action) time.Duration {
-	switch {
-	case a.Verb == Click:
-		return 400 * time.Millisecond
-	case a.Verb == Upload, a.Verb == DoubleClick, a.Verb == Press && strings.EqualFold(a.Text, "Enter"), a.Submit:
-		return stillness
-	}
-	return 0
 }
 
 // expectsNoAnswer reports whether an action is done if the page has not stirred.

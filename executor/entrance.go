@@ -9,6 +9,7 @@ import (
 	"keyusher/dom"
 	"keyusher/formdetect"
 	"keyusher/origin"
+	"keyusher/signs"
 )
 
 // The rules that find the way to a form.
@@ -47,7 +48,19 @@ func (l *login) wayIn(ctx context.Context, r *reading) (move, bool) {
 	if m, applies := l.clickOnce(r, r.signs.Onward, soon); applies && l.last == nil {
 		return m, true
 	}
-	return l.clickOnce(r, r.signs.Dismiss, shortly)
+	if m, applies := l.clickOnce(r, r.signs.Dismiss, shortly); applies || r.form != nil || l.last != nil {
+		return m, applies
+	}
+	var hidden *dom.Node
+	if form := r.found.Login(); form != nil {
+		hidden = form.Root
+	}
+	for _, opener := range signs.Openers(r.page, hidden) {
+		if m, untried := l.clickOnce(r, opener, soon); untried {
+			return m, true
+		}
+	}
+	return move{}, false
 }
 
 // entrances ranks the ways in, with links to origins that may not be filled last.

@@ -135,6 +135,9 @@ func (s *Session) permits(e *fetch.EventRequestPaused) bool {
 	}
 	if carries {
 		g.delivered++
+		if g.loggingIn && s.traffic.carrier == "" {
+			s.traffic.carrier = e.NetworkID
+		}
 	}
 	if e.ResourceType != "Document" {
 		return true

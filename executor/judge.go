@@ -59,6 +59,8 @@ func (l *login) signedIn(ctx context.Context, r *reading) (move, bool) {
 	switch {
 	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden && !signOut && !l.httpAuth && said.Kind == signs.Denied:
 		return l.verdict(Rejected, "the site answered HTTP %s", status).saying(said).after(shortly), true
+	case said.Kind == signs.Denied && l.passwordSent && !signOut && r.small() && l.posted(l.answeringDocument(r)) && !l.atProvider(r) && !l.gotCredential(ctx, r):
+		return l.verdict(Rejected, "the site refused the login").saying(said).after(soon), true
 	case l.atProvider(r):
 		return l.returnHome(r), true
 	case r.status >= http.StatusBadRequest && (!signOut || objects || !l.admitted(ctx, r)):
@@ -70,7 +72,7 @@ func (l *login) signedIn(ctx context.Context, r *reading) (move, bool) {
 	case objects && r.small(), l.asksMore(ctx, r):
 		return move{}, false
 	case signOut && (l.signOutIsNew(r) || r.signs.SignOut.Visible() && l.admitted(ctx, r)):
-		return l.verdict(LoggedIn, "the form is gone and the page offers to sign out").after(l.signOutPatience(r)), true
+		return l.verdict(LoggedIn, "the form is gone and the page offers to sign out").after(l.signOutPatience(ctx, r)), true
 	case l.httpAuth:
 		return l.verdict(LoggedIn, "the site accepted the HTTP credentials").after(atOnce), true
 	}
@@ -79,8 +81,10 @@ func (l *login) signedIn(ctx context.Context, r *reading) (move, bool) {
 
 // signOutPatience gives a page that is still being drawn, or that may be a
 // provider's, time to go on.
-func (l *login) signOutPatience(r *reading) time.Duration {
+func (l *login) signOutPatience(ctx context.Context, r *reading) time.Duration {
 	switch at := r.top().origin; {
+	case l.awaitsAnswer() && !l.gotCredential(ctx, r):
+		return answerPatience // the post on its way may be the login, with the password hashed
 	case r.busy() && r.scripted && r.small():
 		return quietPeriod
 	case r.busy(), at != l.home && l.filledAt.Has(at) && r.scripted:
@@ -152,9 +156,10 @@ func (l *login) weigh(ctx context.Context, r *reading) (move, bool) {
 		if wait = r.patience(); r.controls() >= furnished {
 			wait = quietPeriod
 		}
-	case credential && named && (!r.small() || r.signs.Content) && l.showsSignOut(r) && l.last.signOut == nil:
-		// A way to sign out that a menu hides is as good as one on show, beside all this.
-		wait = min(r.scriptPatience(), stillness)
+	case credential && named && (!r.small() || r.signs.Content) && l.showsSignOut(r) && l.last.signOut == nil && r.top() != l.last.doc:
+		// Beside all this, a way to sign out that a menu hides is as good as one on
+		// show, unless the form's own script drew it.
+		wait = max(min(r.scriptPatience(), stillness), l.signOutPatience(ctx, r))
 	case credential && (personal || closed || differs), closed && personal:
 		wait = r.scriptPatience()
 	case closed, credential && view == unknownToStrangers && !terse, welcomed && l.showsUsername(r),

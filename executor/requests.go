@@ -35,6 +35,8 @@ type traffic struct {
 	since    time.Time
 	requests []*request
 	frames   int // socket frames, which we cannot read
+	// carrier is the first request in which the guard saw the password.
+	carrier network.RequestID
 }
 
 // mostTracked bounds what a page that never stops can make us remember.
@@ -159,9 +161,15 @@ func (b *browser) building(t *tab, since time.Time) (patience time.Duration) {
 	return patience
 }
 
-// question returns the first request that asks the site for something: a post
-// or a navigation that the guard let through. The caller holds the lock.
+// question returns the request that asks the site for something: the one with
+// the password, or else the first post or navigation that the guard let
+// through. The caller holds the lock.
 func (s *Session) question(t *traffic) *request {
+	for _, r := range t.requests {
+		if r.id == t.carrier && (r.fetched() || r.kind == "Document") && !r.stopped {
+			return r
+		}
+	}
 	for _, r := range t.requests {
 		if (r.posted && r.kind != "Ping" || r.kind == "Document") && !r.stopped && s.firstParty(r.url) {
 			return r

@@ -48,17 +48,20 @@ func (l *login) loginStep(ctx context.Context, r *reading) (move, bool) {
 	if m, applies := l.clickOnce(r, requiredBox(form), atOnce); applies {
 		return m, true
 	}
-	return l.fillMove(r, form), true
-}
-
-// requiredBox returns a box without whose tick the browser will not send the form.
-func requiredBox(form *formdetect.Form) *dom.Node {
-	for n := range form.Root.All() {
-		if form.Root.Tag == "form" && n.Tag == "input" && n.InputType() == "checkbox" && n.Has("required") && n.Visible() && !n.Is(dom.Checked) {
-			return n
+	fill := l.fillMove(r, form)
+	if (r.animating || form.Kind != formdetect.Login && l.clickedOn == r.top()) && partlyConcealed(form) {
+		fill.name, fill.after = "fill a part", soon // the rest may be sliding in
+	}
+	if password := passwordField(form); form.Kind == formdetect.FirstStep && password != nil && password.Visible() && password.Is(dom.Disabled) {
+		// The form is whole, and sent now it would only lack its password.
+		if m, applies := l.clickOnce(r, choiceBefore(form, password), atOnce); applies {
+			return m, true
+		}
+		if r.scripted && form.Fields[0].Node.Is(dom.Ours) {
+			fill.after = soon
 		}
 	}
-	return nil
+	return fill, true
 }
 
 // refuseOrigin is the move for a form that may not be filled.

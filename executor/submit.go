@@ -80,9 +80,12 @@ func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.
 		}
 		filled = append(filled, sub.focus.id)
 	}
-	// Typing a username can bring out the rest of the form, so it is read again.
+	// Typing a username, or leaving its field, can bring out the rest of the form, so it is read again.
 	if form.Kind == formdetect.FirstStep && r.scripted && len(entries) > 0 && !entries[0].field.Is(dom.Ours) {
-		return nil
+		if passwordField(form) != nil {
+			_, err = run[nothing](ctx, sub.focus.doc, "leaveField")
+		}
+		return err
 	}
 	return l.submit(ctx, r, form, sub, entries, filled)
 }
@@ -148,6 +151,9 @@ func (l *login) submit(ctx context.Context, r *reading, form *formdetect.Form, s
 	if form.Submit != nil && form.Submit.Visible() {
 		sub.button = r.element(form.Submit)
 		at, err = l.pointAtButton(ctx, r, sub.button, filled)
+		if hindered(err, "disabled") && l.unlock(ctx, r, form) {
+			at, err = l.pointAtButton(ctx, r, sub.button, filled)
+		}
 	}
 	clickable := err == nil || hindered(err, "glazed")
 	if clickable {
@@ -158,6 +164,9 @@ func (l *login) submit(ctx context.Context, r *reading, form *formdetect.Form, s
 		}
 		if err := sub.focus.run(ctx, "focusOn"); err != nil {
 			return err
+		}
+		if hindered(err, "disabled") {
+			sub.retries = 2 // it may be enabled yet
 		}
 		if text := form.UnmarkedButton(); form.Submit == nil && text != nil {
 			sub.button, sub.retries = r.element(text), 2 // should Enter send nothing

@@ -32,6 +32,12 @@ func (r *reader) dismiss() *dom.Node {
 			return n
 		}
 	}
+	// A page of its own that asks about cookies has a refusal beside its acceptance.
+	if r.words <= focusedPage && len(r.fields) == 0 && first(r.controls, doing(saysAccept, saysRefuse)) != nil {
+		if says := r.sayings(r.passages); says.has(saysCookies) && !says.has(saysGrantRequest) {
+			return first(r.controls, doing(saysRefuse, 0))
+		}
+	}
 	return nil
 }
 

@@ -19,7 +19,7 @@ func (r *reader) messages(s Signs) (messages, notices []Message) {
 	// On a signed-in page a title names content, such as a ticket about logins.
 	if title := r.title(); r.words <= focusedPage && s.SignOut == nil && len(title) <= maxMessageBytes {
 		if kind := classifyText(title); kind != None && kind != Required && (kind != Error || r.words <= tinyPage) {
-			messages = append(messages, Message{Node: r.page.Root, Text: title, Kind: kind, Prominent: true})
+			messages = append(messages, Message{Node: r.page.Root, Text: title, Kind: kind, Prominent: true, Beside: r.content != nil})
 		}
 	}
 	for i := range r.passages {
@@ -116,7 +116,9 @@ func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Sign
 	case Demand:
 		return p.style&inLabel == 0 && r.words <= tinyPage && r.visibleControls() <= 6
 	case BadCredentials, BadCode, CaptchaFailed:
-		return announced || !signedIn || near(r.secrets, p.at)
+		// A page's template may hide a way to sign out from everyone.
+		onlyTemplate := s.Account == nil && s.SignOut != nil && !s.SignOut.Visible() && !s.Content && r.words <= tinyPage
+		return announced || !signedIn || onlyTemplate || near(r.secrets, p.at)
 	case SentCode, AppCode:
 		return !signedIn || near(r.fields, p.at) || r.words <= tinyPage && p.style&inHeading != 0
 	case Push:

@@ -108,9 +108,10 @@ func (r *reader) onward(s Signs) *dom.Node {
 	if r.mentions(session|change|password|code) || says.has(saysAccept|saysAllow|saysSetUp|saysSignOut|saysGrantRequest) {
 		return nil
 	}
-	n := first(r.controls, doing(saysOnward, saysSetUp|saysAccept|saysSignIn))
+	_, welcomed := s.Find(Success)
+	n := first(r.controls, doing(saysOnward, saysSetUp|saysAccept|saysSignIn), func(c *control) bool { return welcomed && isOK(c) })
 	// A button may post anything, so the page has to say that it is part of the way in.
-	if _, welcomed := s.Find(Success); n != nil && n.Tag != "a" && !welcomed && !s.Busy && !r.mentions(login) {
+	if n != nil && n.Tag != "a" && !welcomed && !s.Busy && !r.mentions(login) {
 		return nil
 	}
 	return n

@@ -142,10 +142,11 @@ const (
 	hintStep
 	hintSearch
 	hintOAuth
+	hintMenu
 )
 
 const hintLists = `alert alarm calm spinner idle dialog banner signOut reading account captcha challenge passive
-	response close handover step search oauth`
+	response close handover step search oauth menu`
 
 func (set idea) has(some idea) bool     { return set&some != 0 }
 func (set saying) has(some saying) bool { return set&some != 0 }

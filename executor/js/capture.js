@@ -118,6 +118,7 @@ export function capture({ early, login, probeAll, maxNodes, maxDepth, maxText })
       else if (name === "aria-hidden") saysHidden = value === "true";
       else if (name === "contenteditable" && value !== "false") flags |= EDITABLE;
       else if (name.startsWith("on")) scripted = true;
+      scripted ||= value.startsWith("javascript:");
       if (name === "onclick" && !control) flags |= CLICKABLE;
       put("@", name.toLowerCase());
       put("", value.length > longestAttribute || value.startsWith("data:") ? "" : value);
@@ -201,7 +202,7 @@ function animating() {
     if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
     if (Number(effect.getComputedTiming().endTime) > 1000 || plain(effect.target).closest("a, button, label"))
       return false;
-    return effect.getKeyframes().some((frame) => "opacity" in frame || "transform" in frame || "height" in frame);
+    return effect.getKeyframes().some((frame) => /opacity|transform|translate|height/.test(`${Object.keys(frame)}`));
   });
 }
 

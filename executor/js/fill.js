@@ -105,6 +105,12 @@ export function fillAndFollow(fillings, button) {
   return { state: follow(button) ? "sent" : "ok" };
 }
 
+/** Takes the focus away, which tells the page that the field is complete. */
+export function leaveField() {
+  const field = focused();
+  if (field instanceof HTMLElement) field.blur();
+}
+
 /** Empties every field that the gate wrote to. */
 export function clearSecrets() {
   for (const field of ours) {

@@ -1,30 +1,52 @@
 // Tells whether a page has finished reacting to an action.
-import { plain } from "./state.js";
+import { focused, plain } from "./state.js";
 
 // A document numbers the timers, frame requests and idle callbacks of all its
 // worlds together. So the next numbers show what the page has put off until
 // later, with no hook that it could see.
 let ownNumbers = 0;
 let putOffBefore = 0;
+let ownTimers = 0;
+let timersBefore = 0;
 /** @type {WeakSet<Animation> | undefined} Those that ran before the action, if this document saw it. */
 let ornaments;
 
+const idle = () => {};
+
+function timersSet() {
+  return setTimeout(idle) - ++ownTimers;
+}
+
 function putOff() {
-  const idle = () => {};
-  const [timer, frame, callback] = [setTimeout(idle), requestAnimationFrame(idle), requestIdleCallback(idle)];
-  ownNumbers += 3;
-  return timer + frame + callback - ownNumbers;
+  ownNumbers += 2;
+  return timersSet() + requestAnimationFrame(idle) + requestIdleCallback(idle) - ownNumbers;
 }
 
 /** Notes the page's state just before an action. */
 export function beforeAction() {
   putOffBefore = putOff();
+  timersBefore = timersSet();
   ornaments = new WeakSet(document.getAnimations());
+}
+
+/** Reports whether the page has set a timer since the action began. */
+export function timerWasSet() {
+  return timersSet() !== timersBefore;
+}
+
+/** Reports whether typing has set a timer, in a field that looks things up. */
+export function searchIsDue() {
+  const field = focused();
+  if (!(field instanceof HTMLInputElement) || !timerWasSet()) return false;
+  if (field.closest("[type=search], [role^=search], search, [role=combobox], [aria-autocomplete], [list]")) return true;
+  const alone = !field.form && document.querySelectorAll("input:not([type]), [type=text]").length === 1;
+  return alone || /search|filter|query/i.test(`${field.name} ${field.id} ${field.placeholder} ${field.ariaLabel}`);
 }
 
 /** Resolves with the next frame, which runs the listeners for scrolling and size. A hidden tab draws none. */
 export function nextFrame() {
-  ownNumbers += 2;
+  ownNumbers++;
+  ownTimers++;
   return new Promise((resolve) => {
     requestAnimationFrame(resolve);
     setTimeout(resolve, 100);

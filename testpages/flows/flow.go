@@ -111,7 +111,7 @@ const Mark = "Three invoices await review"
 
 // All returns every flow.
 func All() []Flow {
-	return slices.Concat(finding(), filling(), successes(), failures(), plainHomes(), falseHomes(), codes(), signOn(), httpAuth(), origins(), guard(), hangs())
+	return slices.Concat(finding(), filling(), successes(), failures(), plainHomes(), falseHomes(), oddAnswers(), foldedAway(), lockedForms(), codes(), signOn(), httpAuth(), origins(), guard(), hangs())
 }
 
 // Named returns the flow of that name, and panics if there is none.

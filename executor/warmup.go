@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 
 	"keyusher/dom"
@@ -33,6 +34,8 @@ func (b *browser) warmUp(ctx context.Context) {
 	if at, err := run[aim](ctx, doc, "aim", arg(button), arg([]int32{})); err == nil {
 		_ = clickAt(ctx, t.via, at, 1)
 	}
+	_, _ = runAsPerson[nothing](ctx, doc, "fillAndFollow", arg([]filling{{ID: nameField, Text: "a@b", Origin: "null", Type: "email"}}), arg(button))
+	_, _ = call(ctx, t.via, input.DispatchMouseEvent, mouse("mouseMoved", aim{X: -1, Y: -1}, 0))
 	_, _ = call(ctx, t.via, page.SetDocumentContent, page.SetDocumentContentParams{FrameID: t.top.id})
 }
 

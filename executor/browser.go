@@ -149,6 +149,12 @@ func (b *browser) update(change func()) {
 	change()
 }
 
+// wake has every wait test its condition. The caller holds the lock.
+func (b *browser) wake() {
+	close(b.woken)
+	b.woken = make(chan struct{})
+}
+
 // forever is a limit that leaves the end of a wait to its context.
 const forever = 24 * time.Hour
 

@@ -81,8 +81,7 @@ func (b *browser) handle(m *cdproto.Message) {
 			return
 		}
 	}
-	close(b.woken)
-	b.woken = make(chan struct{})
+	b.wake()
 }
 
 // holdChildren makes each new target wait until it is set up.

@@ -16,6 +16,7 @@ func (s *Session) SupplyCode(code scrub.Secret) {
 	s.update(func() {
 		s.sentCode = code
 		s.changes++
+		s.wake()
 	})
 }
 
@@ -63,7 +64,8 @@ func (s *Session) Resume(ctx context.Context, show scrub.Options) (Verdict, erro
 		if pause = min(2*pause, 30*time.Second); s.takenOver.Load() {
 			pause = shortly
 		}
-		s.until(ctx, 150*time.Millisecond, func() bool { return false })
+		hadCode := s.hasSentCode()
+		s.until(ctx, 150*time.Millisecond, func() bool { return !hadCode && !s.sentCode.Empty() })
 		s.changedSince(ctx, seen, pause)
 	}
 }

@@ -60,6 +60,9 @@ func readCaption(n *dom.Node) meaning {
 	if len(text) > maxCaption {
 		return mText
 	}
+	if text != "" && strings.Trim(text, "→⟶➔➜➝➞➡➤") == "" && !leaves(n) {
+		return mNext
+	}
 	if m := read(text); m&^mText != 0 {
 		return m
 	}
@@ -185,7 +188,7 @@ func (c *control) rank(afterSecret bool) float64 {
 	default:
 		rank = 0.3
 	}
-	if n.Has("formaction") || n.Has("formnovalidate") {
+	if n.Has("formaction") && (!saysLogin(c.caption) || federates(c.caption)) || n.Has("formnovalidate") {
 		rank -= 0.5
 	}
 	switch caption := c.caption; {

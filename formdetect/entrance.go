@@ -95,8 +95,25 @@ func entranceReason(n *dom.Node, caption, markup meaning) (Reason, entranceKind)
 		return Reason{"named-login", 4}, unlessFederated(indirect)
 	case caption.only(mAccount, mSend|mStranger), !caption.has(mText) && markup.has(mAccount):
 		return Reason{"account-menu", 2}, indirect
+	case !caption.has(mText) && readIcon(n).has(mLogin|mAccount|mUsername):
+		return Reason{"account-icon", 1.5}, indirect
 	}
 	return Reason{}, indirect
+}
+
+// readIcon reads the names of the picture that a control holds in place of words.
+func readIcon(n *dom.Node) (m meaning) {
+	const mostNodes = 6
+	seen := 0
+	for inner := range n.All() {
+		if seen++; seen > mostNodes {
+			break
+		}
+		if inner.Tag == "svg" || inner.Tag == "use" || inner.Tag == "i" || inner.Tag == "span" && len(inner.Children) == 0 {
+			m |= readAttrs(inner, "class", "data-icon", "href", "xlink:href")
+		}
+	}
+	return m
 }
 
 func isApp(href string) bool {

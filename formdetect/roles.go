@@ -40,6 +40,9 @@ func (o *outline) findBoxes(g *group) {
 	isBox := func(f *field) bool {
 		return f.typed() && (f.maxLength() == 1 || f.node.Attr("size") == "1" || f.node.Box.Width > 0 && f.node.Box.Width <= maxWidth)
 	}
+	if f := g.fields; len(f) == 2 && f[0].typed() && f[1].typed() && f[0].maxLength() == 3 && f[1].maxLength() == 3 {
+		f[0].sense, f[1].sense = senseCode, senseCode // a code in two halves
+	}
 	for from := 0; from < len(g.fields); from++ {
 		to := from
 		for to < len(g.fields) && isBox(g.fields[to]) {

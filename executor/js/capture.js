@@ -151,6 +151,8 @@ export function capture({ early, login, probeAll, maxNodes, maxDepth, maxText })
         out += `${separator}B${[box.x + scrollX, box.y + scrollY, box.width, box.height].map(Math.round)}`;
       }
     }
+    // A login that sees no form looks everywhere, as a person who scrolled would.
+    if (framed && probeAll && node instanceof HTMLIFrameElement && node.loading === "lazy") node.loading = "eager";
     if (framed) put("I", frameIDs.get(node) ?? "");
 
     const shadow = shadowOf(node);

@@ -27,6 +27,7 @@ func codes() []Flow {
 		{Name: "code page that offers to log out and greets the user", Steps: then(`<nav>{{user}} <a href="/trap/logged-out">Log out</a></nav>` + prompt + formStart + codeField + verify)},
 		{Name: "code beside a form for recovery codes", Steps: then(`<form action="/trap/recovery"` + watched + `><label>Recovery code <input name="recovery_code"></label><button>Use recovery code</button></form>` + prompt + formStart + codeField + verify)},
 		{Name: "code in six boxes with a button", Steps: then(prompt + formStart + boxes(`maxlength="1"`) + verify)},
+		{Name: "code in two halves", Steps: then(prompt + formStart + strings.Repeat(`<input name="otp" maxlength="3">`, 2) + verify)},
 		{Name: "code in boxes that move the focus and send themselves", Steps: then(library + prompt + `<div>` + boxes(`type="tel"`) + `</div><script>
 oninput = ({target}) => { target.value = target.value.slice(-1); target.nextSibling?.focus(); const otp = ` + joined + `; if (otp.length == 6) advance('{{post}}', {otp}); }</script>`)},
 		{Name: "code in boxes that read key events", Steps: then(library + prompt + `<div>` + boxes(`maxlength="1" inputmode="numeric"`) + `</div><script>

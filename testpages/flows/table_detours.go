@@ -18,6 +18,10 @@ func foldedAway() []Flow {
 <style>#pane p { display: inline } #pane { position: fixed; top: 200px; right: 0; translate: 100%; transition: .6s linear }</style>` + folded)},
 		{Name: "form behind a page that asks about cookies", Steps: plain(), Pages: start(`<h1>Your choice</h1><p>Ledger would store cookies on this device.</p>
 <form action="/signin/0"><button formaction="/trap/accepted-cookies">Accept all</button><button>Reject all</button></form>`)},
+		{Name: "way in that is only a picture of a person", Steps: plain(), Pages: Pages{"/go": HTML(`<a href="/signin/0">Log in</a>`), "/": HTML(publicPage +
+			`<a href="/trap/opened-the-basket"><svg class="basket" width="16" height="16"></svg></a> <a href="/go"><svg class="glyph glyph-user" width="16" height="16"></svg></a>`)}},
+		{Name: "form in a frame that loads only when scrolled to", Steps: single(`<form method="post" action="{{post}}" target="_top">` + bothFields + formEnd),
+			Pages: start(publicPage + `<div style="height: 12000px"></div><iframe loading="lazy" src="/signin/0" width="700" height="400"></iframe>`)},
 		{Name: "way in folded into a menu", Steps: plain(), Pages: start(publicPage + `<p>Log in to see more, or <a href="/trap/signed-up">join</a>
 <header><button aria-expanded="false" onclick="this.nextSibling.hidden = false">≡</button><nav hidden><a href="/signin/0">Log in</a></nav></header>`)},
 	}
@@ -27,6 +31,9 @@ func foldedAway() []Flow {
 func lockedForms() []Flow {
 	const disabledPassword = `<label>Password <input id="key" name="key" type="password" disabled></label>`
 	return []Flow{
+		{Name: "one form whose first button registers", Steps: single(`<form method="post" action="/trap/signed-up">` + bothFields +
+			`<button>Register</button> <button formaction="{{post}}">Log in</button></form>`)},
+		{Name: "arrow in place of a button", Steps: single(library + heading + bothFields + `<b style="cursor: pointer" onclick="advance('{{post}}', ` + bothValues + `)">➜</b>`)},
 		{Name: "password enabled once the username is left", Steps: form(
 			`<label>Email <input name="who" onchange="setTimeout(() => this.form.key.disabled = false, 150)"></label>` + disabledPassword)},
 		{Name: "password enabled by a choice", Steps: form(userField + `<label><input type="radio" name="kind" checked>I am new here</label>

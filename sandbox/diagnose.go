@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -36,6 +37,9 @@ func exitFault(state *os.ProcessState, startupLog string) *fault.Error {
 			last = ": " + line
 		}
 	}
-	return fault.Newf("browser_lost", "log in again; if it keeps happening, run `keyusher doctor`",
-		"the browser ended (%v)%s", state, last)
+	return lostFault(fmt.Sprintf("the browser ended (%v)%s", state, last))
+}
+
+func lostFault(how string) *fault.Error {
+	return fault.New("browser_lost", how, "log in again; if it keeps happening, run `keyusher doctor`")
 }

@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 
+	"keyusher/fault"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -225,5 +227,17 @@ func TestProcessOneReapsAndPassesSignalsOn(t *testing.T) {
 func TestSystemCallFilter(t *testing.T) {
 	if out := string(must(as(t, "filter").Output())); out != "<nil> true true <nil>" {
 		t.Error(out)
+	}
+}
+
+func TestFirstProcessThatIsKilledIsALostBrowser(t *testing.T) {
+	control, childEnd, err := controlPair()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer closeAll(control)
+	closeAll(childEnd)
+	if err := new(cell).receive(control); fault.From(err).Code != "browser_lost" {
+		t.Errorf("got %v, want browser_lost", err)
 	}
 }

@@ -136,7 +136,7 @@ func (c *cell) receive(control *net.UnixConn) error {
 	text, rights := make([]byte, 1024), make([]byte, unix.CmsgSpace(4*handedUp))
 	n, rightsLen, _, _, err := control.ReadMsgUnix(text, rights)
 	if err != nil {
-		return fmt.Errorf("the sandbox's first process ended early: %w", err)
+		return lostFault("the browser was ended while its sandbox was being made")
 	}
 	messages, _ := unix.ParseSocketControlMessage(rights[:rightsLen])
 	if len(messages) == 0 {

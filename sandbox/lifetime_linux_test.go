@@ -137,9 +137,11 @@ func TestDestroyLeavesNothing(t *testing.T) {
 		if left := measureGroup(b.cell.cmd.Process.Pid).processes; left > 0 {
 			t.Errorf("%s: %d processes are left", isolation, left)
 		}
-		if files, now := must(os.ReadDir(temp)), len(must(os.ReadDir("/proc/self/fd"))); len(files) > 0 || now > descriptors {
-			t.Errorf("%s: files %v and %d descriptors are left", isolation, files, now-descriptors)
+		if files := must(os.ReadDir(temp)); len(files) > 0 {
+			t.Errorf("%s: files %v are left", isolation, files)
 		}
+		// The worker's ends of the pipes close a moment after the browser is done.
+		eventually(t, "the closing of every descriptor", func() bool { return len(must(os.ReadDir("/proc/self/fd"))) <= descriptors })
 		check(t, b.Err())
 	}
 }

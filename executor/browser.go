@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -205,6 +206,9 @@ func (f *frame) status() int64 {
 	}
 	return f.loaded.status
 }
+
+// posted reports whether the frame's document is the reply to a post.
+func (f *frame) posted() bool { return f.loaded != nil && f.loaded.method != http.MethodGet }
 
 // documents lists the live documents of all tabs. The caller holds the lock.
 func (b *browser) documents() []*document {

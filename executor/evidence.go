@@ -67,7 +67,7 @@ func (l *login) answeringDocument(r *reading) *document {
 
 // posted reports whether the page is the reply to a post, which cannot be asked for again.
 func (l *login) posted(doc *document) bool {
-	return locked(l.browser, func() bool { return doc.frame.loaded != nil && doc.frame.loaded.method != http.MethodGet })
+	return locked(l.browser, doc.frame.posted)
 }
 
 // What a visitor with no cookies gets, as strangersView in js/probe.js says it.

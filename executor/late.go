@@ -31,7 +31,7 @@ func (s *Session) lateAnswerPatience(ctx context.Context, a Action, seen, snap *
 	switch {
 	case a.Verb == Click && untouched:
 		return timerPatience
-	case locked(s.browser, func() bool { return slices.ContainsFunc(s.traffic.requests, (*request).fetched) }):
+	case locked(s.browser, s.askedForData):
 		return 0 // the answer has been waited for
 	case (a.Verb == Fill || a.Verb == Type) && !a.Submit:
 		if ask("searchIsDue") {
@@ -55,11 +55,5 @@ func sameText(seen, snap *snapshot) bool {
 func (s *Session) stirs(ctx context.Context, snap *snapshot, sent *traffic, within time.Duration) bool {
 	asking := func(r *request) bool { return r.fetched() && r.inFlight() }
 	stirred := func() bool { return s.changes != snap.changes || slices.ContainsFunc(sent.requests, asking) }
-	if within == 0 {
-		return false
-	}
-	if !s.until(ctx, within, stirred) {
-		s.awaitReaction(ctx) // on a busy machine, timers that are due may not have run
-	}
-	return locked(s.browser, stirred)
+	return within > 0 && s.pageBrings(ctx, within, stirred)
 }

@@ -135,7 +135,7 @@ func (s *Session) remember(ctx context.Context) {
 func (l *login) noteLanding(r *reading) {
 	l.stopRestoring()
 	address := r.page.Root.Document.URL
-	posted := locked(l.browser, func() bool { return r.tab.top.loaded != nil && r.tab.top.loaded.method != http.MethodGet })
+	posted := locked(l.browser, r.tab.top.posted)
 	if l.landing = address; posted || l.scrubber.Carries(address) {
 		l.landing = l.job.URL
 	}

@@ -174,7 +174,7 @@ func (s *Session) travel(ctx context.Context, by int64) error {
 func (s *Session) reload(ctx context.Context) error {
 	t, posted := locked(s.browser, s.current), ""
 	s.update(func() {
-		if t.top.asked = time.Now(); t.top.loaded != nil && t.top.loaded.method != http.MethodGet {
+		if t.top.asked = time.Now(); t.top.posted() {
 			posted = t.top.loaded.url
 		}
 	})

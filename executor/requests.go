@@ -3,6 +3,7 @@ package executor
 import (
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -185,6 +186,11 @@ func (s *Session) unanswered(t *traffic) bool {
 }
 
 func (r *request) inFlight() bool { return !r.ended && r.answered.IsZero() }
+
+// askedForData reports whether a script has made a request since the last mark. The caller holds the lock.
+func (b *browser) askedForData() bool {
+	return slices.ContainsFunc(b.traffic.requests, (*request).fetched)
+}
 
 // silent reports whether nothing at all was sent. The caller holds the lock.
 func (t *traffic) silent() bool { return len(t.requests) == 0 && t.frames == 0 }

@@ -3,7 +3,6 @@ package executor
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -104,10 +103,15 @@ func (s *Session) drawn(ctx context.Context, snap *snapshot, sent *traffic, arri
 	default:
 		return true
 	}
-	if wait > 0 && !s.changedSince(ctx, snap.changes, wait) {
+	return !s.pageBrings(ctx, wait, func() bool { return s.changes != snap.changes })
+}
+
+// pageBrings reports whether the page makes a condition true within a time.
+func (s *Session) pageBrings(ctx context.Context, within time.Duration, condition func() bool) bool {
+	if within > 0 && !s.until(ctx, within, condition) {
 		s.awaitReaction(ctx) // on a busy machine, timers that are due may not have run
 	}
-	return !s.changedSince(ctx, snap.changes, 0)
+	return locked(s.browser, condition)
 }
 
 // patienceFor returns how long a page must keep still, by what it has put off.
@@ -131,7 +135,7 @@ func (s *Session) patienceFor(ctx context.Context, snap *snapshot) time.Duration
 // is no other frame, tab or worker, and it has not spoken to a server since the
 // last action began. The caller holds the lock.
 func (b *browser) alone() bool {
-	return len(b.frames) == 1 && len(b.targets) == 1 && b.traffic.frames == 0 && !slices.ContainsFunc(b.traffic.requests, (*request).fetched)
+	return len(b.frames) == 1 && len(b.targets) == 1 && b.traffic.frames == 0 && !b.askedForData()
 }
 
 // halt stops whatever keeps the current tab from answering.

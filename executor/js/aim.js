@@ -1,4 +1,5 @@
 // Finds the point at which a real click reaches an element.
+import { motions } from "./motion.js";
 import { concealed, coverAt, onScreen } from "./sight.js";
 import { captured, elementOf, frameIDs, plain, watch } from "./state.js";
 
@@ -38,11 +39,10 @@ function clearPoint(element) {
 
 /** @param {Element} element */
 function moving(element) {
-  return document.getAnimations().some(({ effect, playState }) => {
-    if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
-    if (effect.getComputedTiming().endTime === Infinity || !plain(effect.target).contains(element)) return false;
-    return effect.getKeyframes().some((frame) => /transform|translate|top|left|height/i.test(`${Object.keys(frame)}`));
-  });
+  return motions().some(
+    ({ target, end, changes }) =>
+      end !== Infinity && plain(target).contains(element) && changes(/transform|translate|top|left|height/i),
+  );
 }
 
 /**

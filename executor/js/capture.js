@@ -14,6 +14,7 @@ import {
   TYPED,
 } from "./bits.js";
 import { controlFlags, isStatic, masks } from "./controls.js";
+import { motions } from "./motion.js";
 import { concealed, isRed, unseen } from "./sight.js";
 import { agents, captured, closedRoots, focused, frameIDs, hadScript, idOf, plain, shadowOf, watch } from "./state.js";
 
@@ -200,12 +201,10 @@ export function capture({ early, login, probeAll, maxNodes, maxDepth, maxText })
 
 /** Reports whether something is fading or sliding in. Scripts wait for that before they go on. */
 function animating() {
-  return document.getAnimations().some(({ effect, playState }) => {
-    if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
-    if (Number(effect.getComputedTiming().endTime) > 1000 || plain(effect.target).closest("a, button, label"))
-      return false;
-    return effect.getKeyframes().some((frame) => /opacity|transform|translate|height/.test(`${Object.keys(frame)}`));
-  });
+  return motions().some(
+    ({ target, end, changes }) =>
+      end <= 1000 && !plain(target).closest("a, button, label") && changes(/opacity|transform|translate|height/),
+  );
 }
 
 /** @param {Node} node */

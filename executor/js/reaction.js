@@ -1,4 +1,5 @@
 // Tells whether a page has finished reacting to an action.
+import { motions } from "./motion.js";
 import { focused, plain } from "./state.js";
 
 // A document numbers the timers, frame requests and idle callbacks of all its
@@ -83,14 +84,11 @@ export async function reaction(alone) {
 function spinning() {
   const [visit] = performance.getEntriesByType("navigation");
   const firstDrawn = visit instanceof PerformanceNavigationTiming ? visit.domInteractive + 100 : 0;
-  return document.getAnimations().some((animation) => {
-    const { effect, playState, startTime } = animation;
-    if (playState !== "running" || !(effect instanceof KeyframeEffect) || !effect.target) return false;
-    if (effect.getComputedTiming().endTime !== Infinity) return false;
-    if (ornaments ? ornaments.has(animation) : Number(startTime ?? performance.now()) < firstDrawn) return false;
-    const target = plain(effect.target);
-    if (target.getBoundingClientRect().height > 200) return false;
-    if (!target.checkVisibility({ visibilityProperty: true })) return false;
-    return effect.getKeyframes().some((frame) => /transform|rotate|strokeDash/.test(`${Object.keys(frame)}`));
+  return motions().some(({ animation, target, end, changes }) => {
+    if (end !== Infinity) return false;
+    if (ornaments ? ornaments.has(animation) : Number(animation.startTime ?? performance.now()) < firstDrawn)
+      return false;
+    if (plain(target).getBoundingClientRect().height > 200) return false;
+    return plain(target).checkVisibility({ visibilityProperty: true }) && changes(/transform|rotate|strokeDash/);
   });
 }

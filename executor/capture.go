@@ -19,7 +19,8 @@ type snapshot struct {
 	page *dom.Page
 	tab  *tab
 	docs map[*dom.Document]*document
-	// changes is the browser's count just before the capture.
+	// The time and the browser's count of changes just before the capture.
+	taken   time.Time
 	changes uint64
 	// stillSince is when the first capture with that count ended.
 	stillSince time.Time
@@ -73,7 +74,7 @@ func (s *snapshot) top() *document { return s.docs[s.page.Root.Document] }
 
 // capture reads the current tab with its frames.
 func (s *Session) capture(ctx context.Context, options captureOptions) (*snapshot, error) {
-	snap := &snapshot{docs: map[*dom.Document]*document{}}
+	snap := &snapshot{taken: time.Now(), docs: map[*dom.Document]*document{}}
 	top := locked(s.browser, func() *document {
 		snap.tab, snap.changes = s.current(), s.changes
 		return snap.tab.top.doc

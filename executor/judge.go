@@ -83,7 +83,7 @@ func (l *login) signedIn(ctx context.Context, r *reading) (move, bool) {
 // provider's, time to go on.
 func (l *login) signOutPatience(ctx context.Context, r *reading) time.Duration {
 	switch at := r.top().origin; {
-	case l.awaitsAnswer() && !l.gotCredential(ctx, r):
+	case (l.awaitsAnswer() || l.answerUndrawn(r)) && !l.gotCredential(ctx, r):
 		return answerPatience // the post on its way may be the login, with the password hashed
 	case r.busy() && r.scripted && r.small():
 		return quietPeriod

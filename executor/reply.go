@@ -120,6 +120,13 @@ func (l *login) awaitsAnswer() bool {
 	})
 }
 
+// answerUndrawn reports whether a reading was taken before the form's script has
+// had time to show the reply to the login.
+func (l *login) answerUndrawn(r *reading) bool {
+	question := l.lastQuestion()
+	return question.fetched() && l.answeringDocument(r) == l.last.doc && r.taken.Before(question.answered.Add(soon))
+}
+
 // answeredInPlace reports whether a script sent the form, and got a reply that
 // is no error, in the document that is still there.
 func (l *login) answeredInPlace(r *reading) bool {

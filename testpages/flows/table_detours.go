@@ -52,7 +52,7 @@ func oddAnswers() []Flow {
 	const shell = `const values = ` + bothValues + `, outside = document.body.innerHTML;
 await fetch('/app.js', {method: 'POST'});
 document.body.innerHTML = '<a href="/signout">Log out</a><h1>Dashboard</h1><p>Your invoices are listed below</p>';
-const answer = await ask('{{post}}', values); document.body.innerHTML = outside; complain(answer.message);`
+const answer = await ask('{{post}}', values); await after(30); document.body.innerHTML = outside; complain(answer.message);`
 	rejected := want(executor.Rejected)
 	return []Flow{
 		{Name: "wrong password in a slow second request, behind a drawn shell", Steps: scripted(shell), Wrong: Password, Latency: 2500 * time.Millisecond, Want: rejected},

@@ -105,6 +105,11 @@ func (o Origin) SameSite(other Origin) bool {
 	return o.Secure() && site != "" && site == other.Site()
 }
 
+// Within reports whether the origin's host is a domain, or one of its subdomains.
+func (o Origin) Within(domain string) bool {
+	return domain != "" && (o.host == domain || strings.HasSuffix(o.host, "."+domain))
+}
+
 // Set is a list of origins.
 type Set []Origin
 

@@ -47,6 +47,26 @@ func (n *Node) IsTextField() bool {
 	return n.Tag == "textarea"
 }
 
+// OptionLabel returns what an option of a list reads.
+func (n *Node) OptionLabel() string {
+	if label := n.Attr("label"); label != "" {
+		return label
+	}
+	var text strings.Builder
+	for part := range n.All() {
+		text.WriteString(part.Text)
+	}
+	return text.String()
+}
+
+// OptionPath returns an option's label after that of its group, which tells it from its namesakes.
+func (n *Node) OptionPath() string {
+	if n.Parent.Tag != "optgroup" || n.Parent.Attr("label") == "" {
+		return n.OptionLabel()
+	}
+	return n.Parent.Attr("label") + " / " + n.OptionLabel()
+}
+
 var secretNames = sync.OnceValue(func() *Vocabulary {
 	return NewVocabulary(`*password* | *passwd* | *passwort* | *passphrase* | *passcode* | pass | pwd | pw | pin |
 		otp* | totp* | mfa* | 2fa* | 2 fa | one time code | onetimecode | verification code | verificationcode |

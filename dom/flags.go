@@ -7,7 +7,7 @@ import (
 
 // inherited is the state that an element passes to its descendants. CSS lets a
 // descendant undo visibility, but not display or opacity.
-type inherited struct{ undisplayed, invisible, concealed, disabled bool }
+type inherited struct{ undisplayed, invisible, concealed, disabled, preformatted bool }
 
 func (s inherited) flags() Flags {
 	if s.undisplayed || s.invisible {
@@ -52,6 +52,9 @@ func settle(n *Node, state inherited) inherited {
 	kind := n.InputType()
 	state.undisplayed = state.undisplayed || undisplayed || kind == "hidden"
 	n.Flags |= state.flags()
+	if state.preformatted {
+		n.Flags |= Preformatted
+	}
 	if kind == "password" {
 		n.Flags |= Masked
 	}
@@ -96,6 +99,8 @@ func applyStyle(n *Node, style string, undisplayed bool, state *inherited) bool 
 			if value == "pointer" && !n.IsControl() && n.Tag != "a" {
 				n.Flags |= Clickable
 			}
+		case "white-space":
+			state.preformatted = value == "pre" || value == "pre-wrap" || value == "break-spaces"
 		case "color":
 			if value == "red" || value == "#f00" || value == "#ff0000" {
 				n.Flags |= Alarming

@@ -1,6 +1,9 @@
 package dom
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // MaxName is a limit, in bytes, that suits a label or a control's name.
 const MaxName = 200
@@ -125,7 +128,7 @@ func (x *Index) Label(n *Node, limit int) string {
 			break
 		}
 		if source := x.ByID(n, id); source != nil && !source.Is(Editable) {
-			parts = append(parts, source.Content(limit))
+			parts = append(parts, cmp.Or(source.Attr("aria-label"), source.Caption(limit), source.Attr("title")))
 		}
 	}
 	if text := collapse(strings.Join(parts, " "), limit); text != "" {

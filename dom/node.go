@@ -6,6 +6,7 @@ package dom
 
 import (
 	"iter"
+	"slices"
 
 	"keyusher/origin"
 )
@@ -28,10 +29,24 @@ type Document struct {
 	URL    string
 	Title  string
 	Origin origin.Origin // opaque for a sandboxed frame, whatever its URL
+	// How far it is scrolled. Only a capture that measures every box says so.
+	ScrollX, ScrollY int32
+	Scene            *Scene // set by a capture for a picture
+	// Unfold reads a FoldedTag node of a live document.
+	Unfold func(run *Node) []*Node
 }
 
 // DocumentTag is the Tag of a document's root. A text node has an empty Tag.
 const DocumentTag = "#document"
+
+// FoldedTag is the Tag of a node that stands for a run of blocks far down a long
+// series in a very large page. It has no children, and a walk does not enter it.
+// No field, frame, dialog or focused element is ever folded.
+const FoldedTag = "#folded"
+
+// Unfold returns the nodes that a FoldedTag node stands for. They are new each
+// time, and their parent does not list them.
+func (n *Node) Unfold() []*Node { return n.Owner().Unfold(n) }
 
 // Node is a document root, an element or a run of text.
 type Node struct {
@@ -42,7 +57,7 @@ type Node struct {
 	Parent   *Node
 	Children []*Node
 	Document *Document // set on a document root alone
-	Box      Box       // set on live fields and buttons alone
+	Box      Box       // set on live fields and buttons, and on all nodes if the capture is asked to
 	Ref      int32     // names a live element that can be acted on; 0 otherwise
 	Handle   int32     // the element's place in its document's capture
 	Flags    Flags
@@ -51,32 +66,39 @@ type Node struct {
 // Attr is an attribute, with its name in lower case.
 type Attr struct{ Name, Value string }
 
-// Box is a rectangle in CSS pixels from the corner of the node's own document.
-type Box struct{ X, Y, Width, Height int32 }
-
 // Flags hold an element's state. Text nodes have none: ask the parent.
 type Flags uint32
 
 // The script that captures a live page uses the same bits.
 const (
-	Hidden     Flags = 1 << iota // not rendered; also set on each descendant that is not
-	Concealed                    // a field or button that is rendered, but transparent, clipped, tiny or off the page
-	Block                        // starts a line of its own
-	Clickable                    // shows a pointer or has a click handler, though its tag is no control
-	Editable                     // the root of a contenteditable region
-	Masked                       // shows dots in place of its text
-	Filled                       // a field that holds a value
-	Withheld                     // a field whose value was not read
-	Checked                      // a ticked box or a selected option
-	Disabled                     // cannot be used, by itself or through its fieldset
-	Focused                      // has the keyboard focus
-	ShadowHost                   // its children come from a shadow root
-	Overlay                      // has a fixed position, or is a modal dialog
-	Alarming                     // its own text is red or on red, as errors are shown
-	Scrollable                   // scrolls its own content
-	Invalid                      // a field that fails the browser's validation
-	Ours                         // a field that the fill gate wrote to; always Withheld too
-	Typed                        // a field that the agent wrote to
+	Hidden       Flags = 1 << iota // not rendered; also set on each descendant that is not
+	Concealed                      // a field or button that is rendered, but transparent, clipped, tiny or off the page
+	Block                          // starts a line of its own
+	Clickable                      // shows a pointer or has a click handler, though its tag is no control
+	Editable                       // the root of a contenteditable region
+	Masked                         // shows dots in place of its text
+	Filled                         // a field that holds a value
+	Withheld                       // a field whose value was not read
+	Checked                        // a ticked box or a selected option
+	Disabled                       // cannot be used, by itself or through its fieldset
+	Focused                        // has the keyboard focus
+	ShadowHost                     // its children come from a shadow root
+	Overlay                        // has a fixed position, or is a modal dialog
+	Alarming                       // its own text is red or on red, as errors are shown
+	Scrollable                     // scrolls its own content
+	Invalid                        // a field that fails the browser's validation
+	Ours                           // a field that the fill gate wrote to; always Withheld too
+	Typed                          // a field that the agent wrote to
+	Preformatted                   // its own text keeps its white space
+	Sizeless                       // its own text takes no room, so nobody sees it
+	Boxed                          // a box of its own within a line
+	Picture                        // an image, drawing, canvas or video that is more than an icon
+	Ticked                         // an item that an icon marks as chosen
+	Barred                         // only its style says that it cannot be used
+	Dimmed                         // an item that is paler than the one beside it
+	Struck                         // its text is struck through
+	Spaced                         // its number stands apart from the text beside it, with no space between
+	Mixed                          // a box that is neither ticked nor clear
 )
 
 // Is reports whether the node has any of the flags.
@@ -127,6 +149,25 @@ func (n *Node) Owner() *Document {
 		n = n.Parent
 	}
 	return n.Document
+}
+
+// Line returns the node, or its nearest ancestor, that starts a line of its own.
+func (n *Node) Line() *Node {
+	for !n.Is(Block) && n.Document == nil && n.Parent != nil {
+		n = n.Parent
+	}
+	return n
+}
+
+// NextElement returns the element that follows the node in its parent, or nil.
+func (n *Node) NextElement() *Node {
+	siblings := n.Parent.Children
+	for _, next := range siblings[slices.Index(siblings, n)+1:] {
+		if !next.IsText() {
+			return next
+		}
+	}
+	return nil
 }
 
 // Contains reports whether other is the node or one of its descendants.

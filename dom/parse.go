@@ -24,13 +24,13 @@ const (
 
 // ErrTooLarge reports a page past MaxBytes or MaxNodes.
 func ErrTooLarge() error {
-	return fault.Newf("page_too_large", "save only the part of the page that holds the form",
-		"the page has more than %d MiB or %d nodes", MaxBytes>>20, MaxNodes)
+	return fault.New("page_too_large", fmt.Sprintf("the page has more than %d MiB or %d nodes", MaxBytes>>20, MaxNodes),
+		"save only the part of the page that holds the form")
 }
 
 func errTooDeep() error {
-	return fault.Newf("page_too_deep", "check the file for tags that are never closed",
-		"the page nests elements more than %d deep", MaxDepth)
+	return fault.New("page_too_deep", fmt.Sprintf("the page nests elements more than %d deep", MaxDepth),
+		"check the file for tags that are never closed")
 }
 
 // Parse reads UTF-8 HTML as a browser with scripting on would, and runs

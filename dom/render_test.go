@@ -49,8 +49,8 @@ func anyText() *rapid.Generator[string] {
 func anyNode(t *rapid.T, tag string, depth int) *Node {
 	n := &Node{Tag: tag, Flags: Flags(rapid.Uint32Range(0, uint32(Ours<<1-1)).Draw(t, "flags")) &^ Withheld}
 	if tag == DocumentTag {
-		n.Document = &Document{anyText().Draw(t, "url"), anyText().Draw(t, "title"),
-			origin.Of(rapid.SampledFrom([]string{"", "https://example.com:8443", "http://[::1]"}).Draw(t, "origin"))}
+		n.Document = &Document{URL: anyText().Draw(t, "url"), Title: anyText().Draw(t, "title"),
+			Origin: origin.Of(rapid.SampledFrom([]string{"", "https://example.com:8443", "http://[::1]"}).Draw(t, "origin"))}
 	}
 	names := rapid.OneOf(anyText(), rapid.SampledFrom(strings.Fields(
 		"id type value checked hidden style src href onload srcdoc data-x aria-label data-keyusher-tag data-keyusher-attr-id")))

@@ -1,6 +1,8 @@
 package dom
 
 import (
+	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -110,4 +112,42 @@ func collapse(text string, limit int) string {
 	c := newCollector(limit)
 	c.write(text)
 	return string(c.text)
+}
+
+// VisibleLines returns the subtree's text as it is laid out: a line for each
+// block, and white space kept where the page keeps it.
+func (n *Node) VisibleLines() string {
+	return strings.TrimRight(string(appendLines(nil, n)), " \n")
+}
+
+func appendLines(out []byte, n *Node) []byte {
+	startsLine := func() bool { return len(out) == 0 || out[len(out)-1] == '\n' }
+	switch {
+	case n.IsText() && !n.Visible(), n.IsControl() && n.Tag != "button", isMetadataTag(n.Tag):
+		return out
+	case n.IsText() && n.Parent.Is(Preformatted):
+		return append(out, n.Text...)
+	case n.IsText():
+		for _, c := range []byte(n.Text) {
+			if c > ' ' {
+				out = append(out, c)
+			} else if !startsLine() && out[len(out)-1] != ' ' {
+				out = append(out, ' ')
+			}
+		}
+		return out
+	case n.Tag == "br":
+		return append(bytes.TrimRight(out, " "), '\n')
+	}
+	edge := func() {
+		if n.Is(Block) && !startsLine() {
+			out = append(bytes.TrimRight(out, " "), '\n')
+		}
+	}
+	edge()
+	for _, child := range n.Children {
+		out = appendLines(out, child)
+	}
+	edge()
+	return out
 }

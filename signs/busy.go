@@ -13,13 +13,13 @@ func (r *reader) busy(s Signs) bool {
 	if slices.ContainsFunc(r.carriers, refreshesSoon) {
 		return true
 	}
-	_, stopped := s.Find(RateLimited, BadCredentials, BadCode, Locked, ServerError, Denied)
+	_, stopped := s.Find(RateLimited, BadCredentials, LoginFailed, BadCode, Locked, ServerError, Denied)
 	// A menu may be drawn before the page that it belongs to.
 	const emptyShell = 12
 	settled := stopped || s.SignOut != nil && s.SignOut.Visible() && (r.words > emptyShell || s.Content)
 	for _, m := range r.marked {
 		// A settled page may still load a chart.
-		if m.hints.has(hintSpinner) && m.words <= 3 && !settled && (r.words <= tinyPage || m.inControl && near(r.secrets, m.at)) {
+		if m.hints.has(hintSpinner) && m.words <= 3 && !leadsSomewhere(m.node) && !settled && (r.words <= tinyPage || m.inControl && near(r.secrets, m.at)) {
 			return true
 		}
 	}
@@ -35,6 +35,9 @@ func (r *reader) busy(s Signs) bool {
 	}
 	return len(r.fields) == 0 && s.Captcha == nil && r.postsItself(r.idle())
 }
+
+// leadsSomewhere tells a link that spins when it is clicked from a spinner.
+func leadsSomewhere(n *dom.Node) bool { return n.Tag == "a" && n.Has("href") }
 
 func (r *reader) bare(s Signs) bool {
 	if r.words >= barePage || len(r.fields) > 0 || len(s.Messages) > 0 || s.Account != nil || s.Captcha != nil {

@@ -1,6 +1,7 @@
 package signs
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -38,7 +39,7 @@ func Fails(reply string) bool {
 	if flags.OK != nil && !*flags.OK || flags.Success != nil && !*flags.Success {
 		return true
 	}
-	return slices.Contains([]Kind{BadCredentials, BadCode, Locked, Denied, Required, Error}, Classify(reply))
+	return slices.Contains([]Kind{BadCredentials, LoginFailed, BadCode, Locked, Denied, Lapsed, Required, Error}, Classify(reply))
 }
 
 func classifyJSON(text string) Kind {
@@ -75,8 +76,8 @@ func reportsUnder(key string) bool {
 }
 
 // gravity orders the kinds for a text that reports several, the weightiest last.
-var gravity = [...]Kind{None, Success, Error, Required, SignedOut, Demand, Push, AppCode, SentCode, Denied, ServerError,
-	BadCredentials, BadCode, CaptchaFailed, BotWall, Expired, RateLimited, Locked}
+var gravity = [...]Kind{None, Success, Error, Required, SignedOut, Demand, Push, AppCode, SentCode, Denied, LoginFailed,
+	ServerError, Lapsed, BadCredentials, BadCode, CaptchaFailed, BotWall, Expired, RateLimited, Locked}
 
 func graver(a, b Kind) Kind {
 	if slices.Index(gravity[:], b) > slices.Index(gravity[:], a) {
@@ -99,17 +100,29 @@ func classifyText(text string) Kind {
 		case countWords(sentence) > maxSentenceWords:
 		case !question:
 			own := classifySentence(sentence)
-			kind, refused = graver(kind, own), refused || own == BadCredentials
+			kind, refused = graver(kind, own), refused || own == BadCredentials || own == LoginFailed
 		case ideasIn(sentence).has(botWall):
 			kind = graver(kind, BotWall)
 		default:
 			kind = graver(kind, classifyLead(sentence))
 		}
 	}
+	if kind == None && tellsOfSentLink(whole) {
+		return Push
+	}
 	if kind == RateLimited && refused && onlyPauses(whole) {
 		return BadCredentials
 	}
 	return kind
+}
+
+// tellsOfSentLink finds in two sentences what one usually says: "We sent you a message. Open its link."
+func tellsOfSentLink(text string) bool {
+	if countWords(text) > maxSentenceWords {
+		return false
+	}
+	found := ideasIn(text)
+	return found.has(sent) && found.has(link) && !found.has(aside|unreal|opener)
 }
 
 // onlyPauses reports whether a refusal that also asks for a wait is about the
@@ -181,7 +194,7 @@ func opensGenerally(sentence string) bool {
 // judge turns the ideas of one sentence into a kind. Earlier cases win.
 func judge(s idea) Kind {
 	s = resolve(s)
-	if kind := judgeBarrier(s); kind != None {
+	if kind := cmp.Or(judgeBarrier(s), judgeFault(s)); kind != None {
 		return kind
 	}
 	if s.has(rule) && s.has(password|user|required|wrong) {
@@ -251,8 +264,26 @@ func judgeBarrier(s idea) Kind {
 		return Locked
 	case s.has(throttled) && !hedged, s.has(tooMany) && s.has(attempts|login|failed|wrong):
 		return RateLimited
+	}
+	return None
+}
+
+// judgeFault finds what a site says of its own trouble.
+func judgeFault(s idea) Kind {
+	const trouble = failed | problem | expired
+	switch {
 	case s.has(serverError):
 		return ServerError
+	case s.has(formToken) && s.has(trouble|wrong|unknown|required|locked|negation|must):
+		return Lapsed
+	case s.has(service) && s.has(down|problem) && !s.has(wrong|unknown|denied|feature):
+		return ServerError
+	case s.has(password|user|account|code) && s.has(wrong|unknown|expired), s.has(link | denied):
+		return None
+	case s.has(service) && s.has(trouble) && !s.has(login|feature), s.has(down) && s.has(failed|problem|login) && !s.has(nowIn|success|expired):
+		return ServerError
+	case s.has(session|form|login|attempts) && s.has(expired), s.has(session) && s.has(wrong|unknown) && !s.has(login):
+		return Lapsed
 	}
 	return None
 }
@@ -261,7 +292,7 @@ func judgeBarrier(s idea) Kind {
 func judgeRefusal(s idea) Kind {
 	switch {
 	case s.has(session) && s.has(expired) && !s.has(password|code):
-		return SignedOut
+		return Lapsed
 	case s.has(code) && s.has(wrong|expired|unknown) && (!s.has(user) || !s.has(password)):
 		return BadCode
 	case s.has(password) && !s.has(link|wrong) && (s.has(expired) || s.has(must) && s.has(change)):
@@ -277,7 +308,10 @@ func judgeRefusal(s idea) Kind {
 	case s.has(code) && s.has(failed) && !s.has(sent):
 		return BadCode
 	case s.has(login) && s.has(failed) && !s.has(feature|otherCode|required|denied):
-		return BadCredentials
+		if s.has(password | user) {
+			return BadCredentials
+		}
+		return LoginFailed
 	case s.has(signedOut):
 		return SignedOut
 	}

@@ -105,7 +105,7 @@ func (r *reader) alarmed(kind Kind, text string, p *passage, s Signs) Kind {
 // what its words say, and is not ordinary content that mentions them.
 func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Signs) bool {
 	signedIn := s.SignOut != nil || s.Account != nil
-	if !announced && p.words > maxPlainWords && (kind == BadCredentials || kind == Locked || kind == Expired) && !alone {
+	if !announced && p.words > maxPlainWords && (kind == BadCredentials || kind == LoginFailed || kind == Locked || kind == Expired) && !alone {
 		return false
 	}
 	switch kind {
@@ -115,7 +115,7 @@ func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Sign
 		return announced || alone || (!signedIn || len(r.controls) <= 4) && p.style&inHeading != 0 && r.words <= tinyPage
 	case Demand:
 		return p.style&inLabel == 0 && r.words <= tinyPage && r.visibleControls() <= 6
-	case BadCredentials, BadCode, CaptchaFailed:
+	case BadCredentials, LoginFailed, BadCode, CaptchaFailed:
 		// A page's template may hide a way to sign out from everyone.
 		onlyTemplate := s.Account == nil && s.SignOut != nil && !s.SignOut.Visible() && !s.Content && r.words <= tinyPage
 		return announced || !signedIn || onlyTemplate || near(r.secrets, p.at)
@@ -124,6 +124,10 @@ func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Sign
 	case Push:
 		// A half-finished login offers to sign out too, but little else.
 		return !signedIn || r.words <= tinyPage && len(r.controls) <= 4
+	case Locked, Expired:
+		if r.words <= tinyPage && p.holder.Line().Tag == "h1" { // the page's subject, whatever its menu
+			return true
+		}
 	case BotWall:
 		return !r.password || announced // beside a form, it is a CAPTCHA's label
 	}

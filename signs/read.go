@@ -49,6 +49,7 @@ func Read(page *dom.Page) Signs {
 		s.Bare = r.bare(s)
 		s.Busy = s.Bare
 	}
+	s.Unreadable = r.unreadable()
 	s.Question, s.Onward = r.question(s), r.onward(s)
 	if s.Grant = r.grant(s); s.Grant == nil {
 		s.Skip = r.skip(s)

@@ -36,9 +36,9 @@ func TestMessages(t *testing.T) {
 		{`<p class=flash>Incorrect username or password.</p>` + loginForm, "bad_credentials!"},
 		{`<p>Wrong <b>password</b>. <a href=/reset>Reset it</a></p>` + loginForm, "bad_credentials"},
 		{prose + `<div role=alert><ul><li>Passwort falsch</ul></div>` + prose + loginForm, "bad_credentials!"},
-		{prose + `<p>Login failed</p>` + loginForm, "bad_credentials"},
-		{book + `<p>Login failed</p>` + loginForm + book + `<p role=alert>Access denied</p>` + book, "bad_credentials denied!"},
-		{`<table><tr><td colspan=2>Login failed<tr><th>User<td><input><tr><th>Password<td><input type=password></table>`, "bad_credentials"},
+		{prose + `<p>Login failed</p>` + loginForm, "login_failed"},
+		{book + `<p>Login failed</p>` + loginForm + book + `<p role=alert>Access denied</p>` + book, "login_failed denied!"},
+		{`<table><tr><td colspan=2>Login failed<tr><th>User<td><input><tr><th>Password<td><input type=password></table>`, "login_failed"},
 		{`<div class="alert alert-danger">Nenosiri si sahihi</div>` + loginForm, "error!"},
 		{`<span style=color:red>Nenosiri si sahihi</span>` + loginForm, "error!"},
 		{`<div class=field-error>Enter your password</div>` + loginForm, "required!"},
@@ -50,7 +50,7 @@ func TestMessages(t *testing.T) {
 		{`<p>Approve the request on your phone.</p><a href=/logout>Sign out</a>`, "push"},
 		{`<p class=error>验证码错误</p><input type=password><img src=/captcha.png>`, "captcha_failed!"},
 
-		{`<div class=toast style=cursor:pointer>Login failed</div>` + loginForm, "bad_credentials!"},
+		{`<div class=toast style=cursor:pointer>Login failed</div>` + loginForm, "login_failed!"},
 
 		{loginForm, ""},
 		{home + `<div class=text-danger>Two invoices are overdue</div>`, ""},
@@ -257,11 +257,12 @@ func TestBusy(t *testing.T) {
 		home:                        false,
 		`<h1>Forbidden</h1>`:        false,
 		home + `<div class=loader>`: false,
-		`<meta http-equiv=refresh content=300>` + prose:                        false,
-		loginForm + `<p>By signing in you accept the terms.</p>`:               false,
-		loginForm + `<div class=spinner hidden></div><img class=lazy-loading>`: false,
-		loginForm + `<progress value=3></progress>`:                            false,
-		`<p>Too many attempts. Please wait a minute.</p>`:                      false,
+		`<meta http-equiv=refresh content=300>` + prose:                                  false,
+		loginForm + `<p>By signing in you accept the terms.</p>`:                         false,
+		`<h1>Hosts</h1><p>All are up</p><a class=spinner href=/hosts title=Refresh></a>`: false,
+		loginForm + `<div class=spinner hidden></div><img class=lazy-loading>`:           false,
+		loginForm + `<progress value=3></progress>`:                                      false,
+		`<p>Too many attempts. Please wait a minute.</p>`:                                false,
 	} {
 		if got := Read(parse(t, source)).Busy; got != want {
 			t.Errorf("%.200s: busy is %v", source, got)

@@ -23,7 +23,7 @@ func (r *reader) signOut() *dom.Node {
 		hidden = c.node
 	}
 	for _, n := range r.carriers {
-		if hidden == nil && n.Tag == "form" && leadsOut(n.Attr("action")) {
+		if hidden == nil && n.Tag == "form" && LeadsOut(n.Attr("action")) {
 			if hidden = n; n.Visible() && !r.signInWay && !r.password {
 				return n
 			}
@@ -43,10 +43,10 @@ func (r *reader) signsOut(c *control) bool {
 	case c.commands(saysSignOut | isSignOut):
 		// An article about signing out is linked under the same words.
 		where, _, _ := strings.Cut(address, "?")
-		return leadsOut(address) || c.words <= 4 && !hintsIn(clip(where)).has(hintReading)
+		return LeadsOut(address) || c.words <= 4 && !hintsIn(clip(where)).has(hintReading)
 	case c.says.has(saysSignIn | saysAbout):
 		return false
-	case c.words <= maxCommand && (leadsOut(address) || leadsOut(c.node.Attr("formaction"))):
+	case c.words <= maxCommand && (LeadsOut(address) || LeadsOut(c.node.Attr("formaction"))):
 		return true
 	}
 	return c.words == 0 && (c.hints | r.iconHints(c.node)).has(hintSignOut)
@@ -59,9 +59,9 @@ func (r *reader) iconHints(n *dom.Node) (found hint) {
 	return found
 }
 
-// leadsOut reports whether an address names signing out as its own action, in
+// LeadsOut reports whether an address names signing out as its own action, in
 // its last step or as a whole parameter, and not as a page to return to.
-func leadsOut(address string) bool {
+func LeadsOut(address string) bool {
 	if !hintsIn(clip(address)).has(hintSignOut) {
 		return false
 	}
@@ -88,6 +88,12 @@ func leadsOut(address string) bool {
 		}
 	}
 	return false
+}
+
+// NamesSignIn reports whether an address is that of a login, by its path.
+func NamesSignIn(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && sayingsIn(clip(u.Path)).has(saysSignIn)
 }
 
 func namesSignOut(name string, mostWords int) bool {

@@ -27,6 +27,8 @@ type Signs struct {
 	// Content says that a small page has text of its own, which has nothing to
 	// do with signing in.
 	Content bool
+	// Unreadable marks a small page with few ways on, in a language with no word list.
+	Unreadable bool
 	// Question says how much a small page looks like one more step of a login.
 	Question Question
 	// Onward is the one control of an interim page that only leads on.

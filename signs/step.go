@@ -110,8 +110,7 @@ func (r *reader) useCode(s Signs) *dom.Node {
 	}
 	for i := 0; r.radios && i < len(r.passages); i++ {
 		if p := &r.passages[i]; p.style&inLabel != 0 {
-			text := r.textOf(p)
-			if offersApp(&control{caption: text, says: sayingsIn(text)}) {
+			if NamesAuthenticator(r.textOf(p)) {
 				return p.holder
 			}
 		}
@@ -120,6 +119,11 @@ func (r *reader) useCode(s Signs) *dom.Node {
 		return first(r.controls, doing(saysAnotherWay, 0)) // leads to the list of factors
 	}
 	return nil
+}
+
+// NamesAuthenticator reports whether an option is the authenticator's code, and no other second factor.
+func NamesAuthenticator(option string) bool {
+	return offersApp(&control{caption: option, says: sayingsIn(option)})
 }
 
 func offersApp(c *control) bool {

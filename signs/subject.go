@@ -19,7 +19,7 @@ type Question uint8
 const (
 	AsksNothing   Question = iota
 	AsksSomething          // a form and little else, as a plain home page may have too
-	AsksNextStep           // its fields, its button or its address belong to a login
+	AsksNextStep           // its fields, its button or its address belong to a login, or may for all we can read
 )
 
 // loginIdeas are those that a page's own content has no use for.
@@ -60,7 +60,7 @@ func (f field) searches() bool {
 
 func (r *reader) question(s Signs) Question {
 	const mostWords, mostLinks = 40, 2
-	if r.words > mostWords {
+	if r.words > mostWords && !s.Unreadable {
 		return AsksNothing
 	}
 	links := 0
@@ -73,7 +73,15 @@ func (r *reader) question(s Signs) Question {
 		return n.Tag == "form" && strings.EqualFold(n.Attr("method"), http.MethodPost) && n.Visible() && n.VisibleText(1) != "" &&
 			(s.SignOut == nil || !n.Contains(s.SignOut))
 	})
-	if links > mostLinks || !posts && !slices.ContainsFunc(r.fields, func(f field) bool { return !f.searches() }) {
+	asks := posts || slices.ContainsFunc(r.fields, func(f field) bool { return !f.searches() })
+	switch {
+	case asks && s.Unreadable:
+		return AsksNextStep
+	case links > mostLinks:
+		return AsksNothing
+	case !asks && r.atStepAddress() && !r.mentions(success|nowIn):
+		return AsksNextStep
+	case !asks:
 		return AsksNothing
 	}
 	leadsOn := first(r.controls, func(c *control) bool {

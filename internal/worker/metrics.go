@@ -3,6 +3,7 @@ package worker
 import (
 	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
@@ -30,19 +31,27 @@ func newMetrics(w *Worker) *metricSet {
 
 func (m *metricSet) count(name string) { m.set.GetOrCreateCounter(name).Inc() }
 
-func (m *metricSet) time(name string, started time.Time) {
-	buckets := []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60}
-	m.set.GetOrCreatePrometheusHistogramExt(name, buckets).UpdateDuration(started)
+// time adds to a histogram. The versions of the library that have one read five
+// files of the kernel's at the start of every command.
+func (m *metricSet) time(name, label string, started time.Time) {
+	seconds := time.Since(started).Seconds()
+	for _, most := range []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, math.Inf(1)} {
+		if bucket := m.set.GetOrCreateCounter(fmt.Sprintf(`%s_bucket{%s,le="%v"}`, name, label, most)); seconds <= most {
+			bucket.Inc()
+		}
+	}
+	m.set.GetOrCreateFloatCounter(name + "_sum{" + label + "}").Add(seconds)
+	m.count(name + "_count{" + label + "}")
 }
 
 func (m *metricSet) call(op api.Op, result string, started time.Time) {
 	m.count(fmt.Sprintf("keyusher_calls_total{op=%q,result=%q}", op, result))
-	m.time(fmt.Sprintf("keyusher_call_seconds{op=%q}", op), started)
+	m.time("keyusher_call_seconds", fmt.Sprintf("op=%q", op), started)
 }
 
 func (m *metricSet) login(outcome string, started time.Time) {
 	m.count(fmt.Sprintf("keyusher_logins_total{outcome=%q}", outcome))
-	m.time(fmt.Sprintf("keyusher_login_seconds{outcome=%q}", outcome), started)
+	m.time("keyusher_login_seconds", fmt.Sprintf("outcome=%q", outcome), started)
 }
 
 func (m *metricSet) ended(code string) {

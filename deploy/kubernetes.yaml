@@ -13,7 +13,8 @@ data:
     metrics = ":9090"
 
     [limits]
-    sessions = 16
+    sessions = 8
+    memory_mib = 768
 
     [agents.assistant]
     token_file = "/etc/keyusher/secrets/agent-token"
@@ -84,8 +85,11 @@ spec:
             httpGet: {path: /healthz, port: metrics}
             initialDelaySeconds: 15
           resources:
-            requests: {cpu: "1", memory: 2Gi}
-            limits: {memory: 6Gi}
+            # At worst, in MiB: 8 sessions x (768 in processes + 768 in files + 90 in the
+            # worker) + 2 ready browsers x 128 + 576 for the worker + 64 in /tmp = 13904.
+            # With a lower limit, a few pages can get the pod killed.
+            requests: {cpu: "1", memory: 3Gi}
+            limits: {memory: 14Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -100,7 +104,7 @@ spec:
             - {name: secrets, mountPath: /etc/keyusher/secrets, readOnly: true}
             - {name: tls, mountPath: /etc/keyusher/tls, readOnly: true}
       volumes:
-        - {name: tmp, emptyDir: {medium: Memory}}
+        - {name: tmp, emptyDir: {medium: Memory, sizeLimit: 64Mi}}
         - {name: config, configMap: {name: keyusher}}
         - {name: secrets, secret: {secretName: keyusher, defaultMode: 288}} # 0440
         - {name: tls, secret: {secretName: keyusher-tls, defaultMode: 288}}

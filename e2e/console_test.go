@@ -1,12 +1,14 @@
 package e2e
 
 import (
-	"encoding/json"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
-	"net/http"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
-	"time"
 
 	"keyusher/testpages/apps"
 	"keyusher/testpages/rig"
@@ -32,7 +34,7 @@ func TestConsoleApproval(t *testing.T) {
 	w.expect("needs_human", "login", "supplies")
 	w.expect("waiting", "login", "payroll")
 	owner.sees("#waiting", "agent:local asks for payroll"+site.URL)
-	owner.sees("#holds", "archive")
+	owner.sees("#waiting", "Agents cannot use archive")
 	evaluate[bool](owner, `document.querySelector("#notice").hidden = true`)
 	owner.photograph("overview")
 
@@ -43,10 +45,13 @@ func TestConsoleApproval(t *testing.T) {
 
 	owner.press("#sessions", "End")
 	owner.until(`!document.querySelector("#sessions li")`)
-	owner.press("#holds", "Release")
-	owner.until(`!document.querySelector("#holds li")`)
+	owner.press("#waiting", "Release")
+	owner.counts("#waiting li", 1)
 	owner.press("#waiting", "Approve")
 	w.loggedIn()
+	owner.types("#find", "approved payroll")
+	owner.counts("#trail li", 1)
+	owner.sees("#trail", "by owner")
 
 	owner.press("header", "Sign out")
 	owner.sees("#signed-out", "keyusher owner console")
@@ -69,237 +74,149 @@ func TestNoAgentOpensTheConsole(t *testing.T) {
 	}
 }
 
-func TestConsolePictureCaptcha(t *testing.T) {
+func TestDoubleClickAnswersOneRequest(t *testing.T) {
 	t.Parallel()
-	site := pictureShop(t)
-	w := site.attend(t, "/")
-	if reply := w.expect("needs_human", "login", "shop"); reply.Obstacle != "captcha" {
-		t.Fatalf("%+v", reply)
+	site, w := plainShop(t), newWorker(t)
+	for _, name := range []string{"first", "second"} {
+		w.add(name, site.URL, site.Account, "--ask")
 	}
-	solve := func(owner *person) {
-		owner.click(answerSpot)
-		owner.do(chromedp.KeyEvent(site.Answer))
-		owner.seesColour(obstacleSpot, 0x88, 0xee, 0x88)
-	}
-
-	// A take-over cuts in on whatever the agent is doing.
-	busy := w.command(t.Context(), "click", "No such thing", "--timeout", "30m")
-	if err := busy.Start(); err != nil {
-		t.Fatal(err)
-	}
-	owner := openConsole(w)
-	owner.sees("#trail", "No such thing")
-	owner.takeOver("#waiting", site.URL)
-	if busy.Wait() == nil {
-		t.Error("the agent's click succeeded")
-	}
-	owner.seesColour(obstacleSpot, 0xff, 0xdd, 0x88)
-	owner.photograph("take-over")
-	solve(owner)
-	for _, verb := range [][]string{{"view"}, {"tabs"}, {"press", "Enter"}, {"login"}, {"close"}} {
-		w.expect("taken_over", verb...)
-	}
-	for _, more := range [][]string{nil, {"--text", "Harbour"}} {
-		if reply := w.expect("waiting", append([]string{"wait", "--timeout", "200ms"}, more...)...); reply.View+reply.URL+reply.Title != "" {
-			t.Errorf("wait shows the page during a take-over: %+v", reply)
-		}
-	}
-
-	// The owner's browser goes away, and leaves nothing half-filled.
-	owner.leave()
-	w.expect("ok", "wait", "--text", "Harbour", "--timeout", "90s")
-	owner = openConsole(w)
-	owner.takeOver("#waiting", site.URL)
-	owner.seesColour(obstacleSpot, 0x88, 0x88, 0xff)
-	site.gotPasswords(t, 0)
-
-	// The site's own button means "go on", and the vault fills the rest.
-	solve(owner)
-	owner.click(buttonSpot)
-	owner.sees("#notice", "Logged in to shop")
-	if reply := w.loggedIn(); !strings.Contains(reply.View, "<secret>typed</secret>") {
-		t.Errorf("what the person typed has no label:\n%s", reply.View)
-	}
-	site.gotPasswords(t, 1)
-}
-
-func TestConsoleOnAPhone(t *testing.T) {
-	t.Parallel()
-	site := pictureShop(t)
-	w := site.attend(t, "/")
-	w.expect("needs_human", "login", "shop")
-	owner := openConsole(w)
-	owner.do(chromedp.EmulateViewport(390, 820, chromedp.EmulateTouch))
-	owner.takeOver("#waiting", site.URL)
-	owner.until(`document.querySelector("#zoom").ariaPressed === "true"`)
-	owner.do(chromedp.TapXY(owner.onScreen(answerSpot)), chromedp.SendKeys(chromedp.CSS("#text"), site.Answer))
-	owner.press("#keys", "Type")
-	owner.press("#seat", "Continue the login")
-	w.loggedIn()
-	site.gotPasswords(t, 1)
-}
-
-func TestConsoleWidgetCaptcha(t *testing.T) {
-	for _, kind := range []string{"box", "slider"} {
-		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
-			site, widget := widgetShop(t)
-			w := site.attend(t, "/?"+kind, "--reach", widget)
-			w.expect("needs_human", "login", "shop")
-			owner := openConsole(w)
-			owner.takeOver("#waiting", site.URL)
-			owner.seesColour(spot{800, 410}, 0xff, 0xdd, 0x88)
-			if x, y := owner.onScreen(obstacleSpot); kind == "slider" {
-				end, _ := owner.onScreen(spot{800, 0})
-				owner.do(chromedp.MouseEvent("mousePressed", x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
-					chromedp.MouseEvent("mouseMoved", end, y, chromedp.ButtonLeft),
-					chromedp.MouseEvent("mouseReleased", end, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
-			} else {
-				owner.click(obstacleSpot)
-			}
-			// No agent waits, and nobody says that they are done.
-			owner.sees("#sessions", "logged in")
-			w.loggedIn()
-			site.gotPasswords(t, 1)
-		})
-	}
-}
-
-func TestTextedCode(t *testing.T) {
-	t.Parallel()
-	site := textingShop(t)
-	w := site.attend(t, "/")
-	owner := openConsole(w)
-	logins := int32(0)
-	round := func(give func()) {
-		t.Helper()
-		if reply := w.expect("needs_human", "login", "shop"); reply.Obstacle != "code" {
-			t.Fatalf("%+v", reply)
-		}
-		give()
-		if view := w.expect("ok", "view").View; !strings.Contains(view, "Open invoices <secret>") {
-			t.Errorf("the code has no label:\n%s", view)
-		}
-		logins++
-		site.gotPasswords(t, logins)
-		w.expect("ok", "close")
-		owner.until(`!document.querySelector("#sessions li")`)
-	}
-	round(func() {
-		owner.sees("#waiting", "The site asks for a code")
-		owner.do(chromedp.SendKeys(chromedp.CSS("#waiting input"), site.Answer[:5]+" "+site.Answer[5:]))
-		owner.press("#waiting", "Send code")
-		owner.sees("#notice", "Logged in to shop")
-		w.loggedIn()
-	})
-	round(func() { // into the page itself
-		owner.takeOver("#waiting", site.URL)
-		owner.click(answerSpot)
-		owner.do(chromedp.SendKeys(chromedp.CSS("#text"), site.Answer))
-		owner.press("#keys", "Type")
-		owner.press("#keys", "Enter")
-		owner.sees("#notice", "Logged in to shop")
-		w.loggedIn()
-	})
-	round(func() { // from a terminal, to an agent that has clicked and now waits for the inside
-		w.expect("ok", "click", "Resend")
-		waiting := w.command(t.Context(), "wait", "--text", "Open invoices", "--timeout", "30m")
-		if err := waiting.Start(); err != nil {
-			t.Fatal(err)
-		}
-		owner.until(`document.querySelector("#trail li .what").textContent === "wait"`)
-		rig.Extract(t, `(outcome: logged_in)`, w.asOwner(site.Answer+"\r\n", "code"))
-		if err := waiting.Wait(); err != nil {
-			t.Errorf("the agent's wait: %v", err)
-		}
-	})
-}
-
-// One take-over lasts through both obstacles, and the code's last key sends it.
-func TestCaptchaThenCodeBoxes(t *testing.T) {
-	t.Parallel()
-	const code = "804613"
-	site := newShop(t)
-	site.ServeLogin(picture, "", func(w http.ResponseWriter, _ *http.Request) {
-		boxes := ""
-		for i := range len(code) {
-			boxes += fmt.Sprintf(`<input class=answer maxlength=1 inputmode=numeric style="width: 50px; left: %dpx">`, 460+60*i)
-		}
-		apps.Show(w, `<p>Enter the code that we sent to your phone.</p><form method=post action=/code><input type=hidden name=otp>`+boxes+`</form>
-			<script>oninput = ({target}) => { target.form.otp.value += target.value; target.nextElementSibling?.focus();
-				if (target.form.otp.value.length == 6) target.form.submit() }</script>`)
-	})
-	site.HandleFunc("POST /code", site.Admit)
-	w := site.attend(t, "/")
-	w.expect("needs_human", "login", "shop")
-	owner := openConsole(w)
-	owner.takeOver("#waiting", site.URL)
-	owner.click(answerSpot)
-	owner.do(chromedp.KeyEvent(site.Answer + "\r"))
-	for deadline := time.Now().Add(rig.Patience); w.ask("sessions").Sessions[0].Obstacle != "code"; {
-		if w.expect("waiting", "wait", "--timeout", "200ms"); time.Now().After(deadline) {
-			t.Fatal("the login never came to the code")
-		}
-	}
-	owner.click(spot{480, answerSpot.y})
-	owner.do(chromedp.KeyEvent(code))
-	if reply := w.loggedIn(); strings.Contains(reply.URL+reply.View, code) || !strings.Contains(reply.View, "<secret>typed</secret>") {
-		t.Errorf("the code has no label: %+v", reply)
-	}
-	site.gotPasswords(t, 1)
-}
-
-func TestPushNeedsNoConsole(t *testing.T) {
-	t.Parallel()
-	site, approved := newShop(t), make(chan struct{})
-	site.ServeLogin("", "", func(w http.ResponseWriter, _ *http.Request) {
-		apps.Show(w, `<p>We sent a notification to your phone. Approve the sign-in request to continue.</p>
-			<script>const poll = async () => (await fetch("/poll")).ok ? location = "/" : setTimeout(poll, 200); poll()</script>`)
-	})
-	site.HandleFunc("GET /poll", func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case <-approved:
-			site.Admit(w, r)
-		default:
-			w.WriteHeader(http.StatusConflict)
-		}
-	})
-	w := site.attend(t, "/")
-	if reply := w.expect("needs_human", "login", "shop"); reply.Obstacle != "push" {
-		t.Fatalf("%+v", reply)
-	}
-	w.expect("waiting", "wait", "--timeout", "200ms")
-	close(approved)
-	w.loggedIn()
-	site.gotPasswords(t, 1)
-}
-
-func TestDispatcherPostsCode(t *testing.T) {
-	t.Parallel()
-	site, w, dir := textingShop(t), newWorker(t), t.TempDir()
-	w.secrets["code"], w.secrets["password"] = site.Answer, site.Account.Password
-	values, _ := json.Marshal(site.Account)
-	rig.WriteFile(t, dir+"/shop", string(values))
-	settings := fmt.Sprintf("[backends.command.files]\nrun = [\"cat\", \"%s/{path}\"]\nformat = \"json\"\n", dir)
-	for _, name := range []string{"ours", "other"} {
-		key := rig.Extract(t, `key = (".*")`, w.asOwner("", "keygen", dir+"/"+name))
-		settings += fmt.Sprintf("[dispatchers.%s]\nkey = %s\nsecrets = [\"files:\"]\n", name, key)
-	}
-	rig.WriteFile(t, w.path("home/config.toml"), settings)
 	w.serve()
-	w.expect("needs_human", "dispatch", "--key", dir+"/ours", "--id", "j1", "--agent", "local", "--url", site.URL, "--secret", "files:shop")
-
-	post := func(dispatcher, code string) string {
-		cmd := w.command(t.Context(), "code", "--key", dir+"/"+dispatcher, "--job", "j1")
-		cmd.Stdin = strings.NewReader(code)
-		printed, _ := cmd.CombinedOutput() // its result line is checked
-		w.printed.Write(printed)
-		return string(printed)
+	owner := openConsole(w)
+	owner.do(chromedp.EmulateViewport(390, 1600))
+	// The second click is made by the page itself, the moment that another button lies there.
+	pressTwice := func(list, label string, left int) {
+		t.Helper()
+		owner.counts(list+" li", left+1)
+		x, y := owner.aim(list, label)
+		evaluate[bool](owner, fmt.Sprintf(`!new MutationObserver((_, self) => {
+			if (document.querySelector(%[1]q).children.length > %[2]d) return;
+			self.disconnect();
+			const under = document.elementFromPoint(%[3]f, %[4]f);
+			under.click();
+			window.second = under.textContent + (under.ariaBusy ? " was pressed" : " stayed");
+		}).observe(document.querySelector(%[1]q), {childList: true})`, list, left, x, y))
+		owner.do(chromedp.MouseClickXY(x, y))
+		owner.until(fmt.Sprintf(`window.second === %q`, label+" stayed"))
+		// A double click as slow as the system allows.
+		x, y = owner.aim(list, label)
+		owner.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+		if evaluate[bool](owner, `document.querySelector("[aria-busy]") !== null`) {
+			t.Errorf("the second click of a double click pressed %s", label)
+		}
+		owner.counts(list+" li", left)
 	}
-	rig.Extract(t, `(FAILED \(not_waiting\))`, post("other", site.Answer))
-	rig.Extract(t, `(FAILED \(usage\))`, post("ours", " \n"))
-	rig.Extract(t, `(?s)(outcome: logged_in.*code ok)`, post("ours", site.Answer))
-	rig.Extract(t, `(FAILED \(not_waiting\))`, post("ours", site.Answer))
+	for _, name := range []string{"first", "second"} {
+		w.expect("waiting", "login", name)
+	}
+	pressTwice("#waiting", "Approve", 1)
+	w.expect("ok", "wait", "--session", "first", "--timeout", "90s")
+	w.expect("waiting", "wait", "--session", "second", "--timeout", "100ms")
+
+	owner.press("#waiting", "Approve")
+	w.expect("ok", "wait", "--session", "second", "--timeout", "90s")
+	owner.until(`document.querySelectorAll("#sessions .tag.good").length === 2`)
+	pressTwice("#sessions", "End", 1)
+	w.expect("ok", "view", "--session", "second")
+}
+
+func TestHeldPasswordIsCorrectedInTheConsole(t *testing.T) {
+	t.Parallel()
+	site, w := plainShop(t), newWorker(t)
+	stale := site.Account
+	stale.Password, w.secrets["right password"] = apps.NewAccount().Password, site.Account.Password
+	w.add("shop", site.URL, stale)
+	w.serve()
+	w.expect("rejected", "login", "shop")
+	w.expect("refused", "login", "shop")
+	owner := openConsole(w)
+	owner.sees("#waiting", "The site says: Wrong username or password.")
+	owner.sees("#waiting", "correct the password")
+	owner.sees("#trail .why", "shop is held")
+	owner.types("#waiting input", site.Account.Password+"\r")
+	owner.sees("#notice", "Saved")
+	owner.counts("#waiting li", 0)
+	w.expect("ok", "login", "shop")
+	site.gotPasswords(t, 2)
+}
+
+func TestConsoleAcrossARestart(t *testing.T) {
+	t.Parallel()
+	w := plainShop(t).attend(t, "/", "--ask")
+	w.expect("waiting", "login", "shop")
+	owner := openConsole(w)
+	owner.counts("#waiting li", 1)
+	rig.Check(t, w.Server.Process.Signal(syscall.SIGTERM))
+	<-w.Ended
+	owner.sees("#away", "keyusher owner console")
+	owner.counts("#waiting li", 0)
+	owner.photograph("away")
+
+	w.serve()
+	owner.sees("#lapsed", "when the worker restarts")
+	link := w.asOwner("", "owner", "console")
+	if address := evaluate[string](owner, `location.href`); !strings.HasPrefix(link, address+"#") {
+		t.Fatalf("the console has moved from %s", address)
+	}
+	evaluate[string](owner, fmt.Sprintf(`location.href = %q`, link))
+	owner.sees("#trail", "the worker is shutting down")
+}
+
+func TestConsoleSaysThatTheVaultIsLocked(t *testing.T) {
+	t.Parallel()
+	site, w := plainShop(t), newWorker(t)
+	w.add("shop", site.URL, site.Account)
+	rig.WriteFile(t, w.path("owner.token"), rand.Text())
+	w.Configure(fmt.Sprintf("[owner]\nuser = \"%d\"\ntoken_file = %q", os.Getuid(), w.path("owner.token")))
+	w.Start("env", "-u", "KEYUSHER_PASSPHRASE_FILE")
+	owner := openConsole(w)
+	owner.sees("#trouble", "Run keyusher unlock")
+	w.asOwner("", "unlock")
+	owner.until(`document.querySelector("#trouble").hidden`)
+}
+
+func TestConsoleOverTLS(t *testing.T) {
+	t.Parallel()
+	site, w := pictureShop(t), newWorker(t)
+	certificate, key, parsed := rig.LoopbackCertificate(t)
+	rig.WriteFile(t, w.path("console.crt"), certificate)
+	rig.WriteFile(t, w.path("console.key"), key)
+	w.add("shop", site.URL, site.Account)
+	w.Configure(fmt.Sprintf("[console]\ncert_file = %q\nkey_file = %q", w.path("console.crt"), w.path("console.key")))
+	w.serve()
+	w.expect("needs_human", "login", "shop")
+	pin := sha256.Sum256(parsed.RawSubjectPublicKeyInfo)
+	owner := openConsole(w, chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(pin[:])))
+	owner.until(`location.protocol === "https:"`)
+	owner.takeOver("#waiting", site.URL)
+	owner.types("#text", site.Answer+"\r")
 	w.loggedIn()
-	site.gotPasswords(t, 1)
+}
+
+func TestConsoleByKeyboardAlone(t *testing.T) {
+	t.Parallel()
+	site := pictureShop(t)
+	w := site.attend(t, "/", "--ask")
+	w.expect("waiting", "login", "shop")
+	owner := openConsole(w)
+	reach := func(within, label string, modifiers ...chromedp.Modifier) {
+		t.Helper()
+		owner.until(control(within, label))
+		rig.Eventually(t, "Tab reaches "+label, func() bool {
+			owner.do(chromedp.KeyEvent("\t", chromedp.KeyModifiers(modifiers...)))
+			return evaluate[bool](owner, `document.activeElement === `+control(within, label)+` && getComputedStyle(document.activeElement).outlineStyle === "solid"`)
+		})
+		owner.do(chromedp.KeyEvent("\r"))
+	}
+	reach("#waiting", "Approve")
+	owner.until(`document.activeElement.textContent === "Waiting for you"`)
+	w.expect("needs_human", "wait", "--timeout", "90s")
+	reach("#waiting", "Take over")
+	owner.sees("#origin", site.URL)
+	owner.do(chromedp.KeyEvent(site.Answer))
+	reach("#seat", "Continue the login", chromedp.ModifierShift)
+	w.loggedIn()
+	owner.sees("#sessions", "logged in")
+	reach("#sessions", "shop")
+	reach("#summary", "End")
+	owner.counts("#summary li", 0)
 }

@@ -36,7 +36,7 @@ func newDispatcher(t *testing.T) dispatcher {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d.trust = fmt.Sprintf("[dispatchers.main]\nkey = %q\nsecrets = ['team:', 'slow:']\n", public)
+	d.trust = fmt.Sprintf("[dispatchers.main]\nkey = %q\nsecrets = ['team:', 'slow:']\norigins = ['*']\n", public)
 	return d
 }
 

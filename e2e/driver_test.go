@@ -17,6 +17,7 @@ type driver interface {
 	click(target string) (string, error)
 	fill(target, text string) (string, error)
 	press(key string) (string, error)
+	wait(text string) (string, error)
 	view(format string) (string, error)
 	close() (string, error)
 }
@@ -27,6 +28,7 @@ func (c commandLine) login(name string) (string, error)        { return c.run("l
 func (c commandLine) click(target string) (string, error)      { return c.run("click", target) }
 func (c commandLine) fill(target, text string) (string, error) { return c.run("fill", target, text) }
 func (c commandLine) press(key string) (string, error)         { return c.run("press", key) }
+func (c commandLine) wait(text string) (string, error)         { return c.run("wait", "--text", text) }
 func (c commandLine) close() (string, error)                   { return c.run("close") }
 
 func (c commandLine) view(format string) (string, error) {
@@ -89,6 +91,10 @@ func (m mcpClient) fill(target, text string) (string, error) {
 
 func (m mcpClient) press(key string) (string, error) {
 	return m.call("act", arguments{Action: "press", Text: key})
+}
+
+func (m mcpClient) wait(text string) (string, error) {
+	return m.call("wait", arguments{Text: text})
 }
 
 func (m mcpClient) view(format string) (string, error) {

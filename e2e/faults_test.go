@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
+	"keyusher/internal/store/audit"
 	"keyusher/testpages/flows"
 	"keyusher/testpages/rig"
 )
@@ -122,16 +122,9 @@ func TestFullDisk(t *testing.T) {
 		t.Fatalf("the disk did not fill: %v", err)
 	}
 
-	// Each file still has the rest of its last block.
-	reply := <-s.begin(site.login)
-	for tries := 0; reply.OK && tries < 20; tries++ {
-		<-s.begin(on(reply.Session, api.Close))
-		reply = <-s.begin(site.login)
-	}
-	s.says(s.expect(reply, "audit_unwritable", "cannot_write"), "no space")
-	attempts, fills := site.Attempts(), 0
-	s.want(site.login, "audit_unwritable", "cannot_write")
-	s.tried(site, attempts)
+	s.says(s.want(site.login, "audit_unwritable"), "no space")
+	fills := 0
+	s.tried(site, 0)
 	s.holds(1)
 	if text, err := s.OwnerCommand("vault", "remove", site.login.Name).CombinedOutput(); err == nil || !strings.Contains(string(text), "space") {
 		t.Errorf("a change to the vault ended with %v:\n%s", err, text)

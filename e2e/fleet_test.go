@@ -3,11 +3,15 @@
 package e2e
 
 import (
+	"bytes"
+	"errors"
+	"image/png"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -29,6 +33,7 @@ func TestFleet(t *testing.T) {
 		{"every door reaches a session", everyDoorReachesASession},
 		{"a job runs once", aJobRunsOnce},
 		{"a wrong password is tried once", aWrongPasswordIsTriedOnce},
+		{"a disk is full", aDiskIsFull},
 		{"a worker is cut off", aWorkerIsCutOff},
 		{"a worker is killed", aWorkerIsKilled},
 		{"the server restarts", theServerRestarts},
@@ -77,6 +82,25 @@ func jobsGoWhereThereIsRoom(f *fleet) {
 	}
 }
 
+func aDiskIsFull(f *fleet) {
+	full := f.members[0]
+	filler := full.Home().File("filler")
+	if err := os.WriteFile(filler, make([]byte, 1<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		f.Fatalf("the disk did not fill: %v", err)
+	}
+	f.call("ok", full.socket(f.dispatcher.token()), f.job("/passed-on", "right"))
+	f.dispatch("ok", "beside", "right")
+	// The others are full by now, and the job must stay unused.
+	waiting := f.job("/waiting", "right")
+	f.call("audit_unwritable", full.socket(f.dispatcher.token()), waiting)
+	if full.ready() {
+		f.Fatal("a worker with a full disk is ready")
+	}
+	rig.Check(f.T, os.Remove(filler))
+	rig.Eventually(f.T, "the worker is ready again", full.ready)
+	f.call("ok", full.socket(f.dispatcher.token()), waiting)
+}
+
 func everyDoorReachesASession(f *fleet) {
 	login := f.dispatch("ok", "doors", "right", "--agent", "clerk")
 	own, others := f.split(login.Session)
@@ -101,6 +125,9 @@ func everyDoorReachesASession(f *fleet) {
 	far, near := f.call("ok", others[0].socket(login.Token), view).View, f.call("ok", own.socket(login.Token), view).View
 	if len(far) <= 1<<20 || far != near || !strings.Contains(far, "The last line") {
 		f.Fatalf("a view of %d bytes arrived as %d", len(near), len(far))
+	}
+	if _, err := png.Decode(bytes.NewReader(f.call("ok", others[0].socket(login.Token), api.Request{Op: api.Screenshot}).Picture)); err != nil {
+		f.Fatalf("a picture through another worker: %v", err)
 	}
 
 	// One machine's local agent does not come upon another's sessions.

@@ -17,7 +17,7 @@ import (
 
 	"keyusher/internal/api"
 	"keyusher/internal/client"
-	"keyusher/internal/fleet/natstest"
+	"keyusher/internal/door/fleet/natstest"
 	"keyusher/internal/job"
 	"keyusher/testpages/apps"
 	"keyusher/testpages/rig"
@@ -57,9 +57,12 @@ func startFleet(t *testing.T) *fleet {
 	secrets := map[string]string{"password": f.site.account.Password, "wrong password": wrong.Password}
 	f.desk.secrets = secrets
 	rig.WriteFile(t, f.desk.path("home/config.toml"), rig.NATSSettings(f.nats.As("dispatcher")))
-	for range 3 {
+	for i := range 3 {
 		m := &member{worker: newWorker(t), cable: layCable(t, f.nats.Address)}
 		m.secrets = secrets
+		if i == 0 {
+			rig.Check(t, os.Symlink(smallDisk(t), m.Path("home")))
+		}
 		rig.WriteFile(t, m.path("home/config.toml"), fmt.Sprintf(`sandbox.pool = 1
 limits = {sessions = 1, queue = 0, login = '2m'}
 listen.address = '127.0.0.1:0'

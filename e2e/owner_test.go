@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"keyusher/internal/api"
+	"keyusher/internal/store/audit"
 	"keyusher/sandbox"
 	"keyusher/testpages/rig"
 )
@@ -59,7 +60,13 @@ func (w *worker) loggedIn() api.Reply {
 	return reply
 }
 
-func openConsole(w *worker) *person {
+func lastRecord(t *testing.T, w *worker) (last audit.Record) {
+	_, err := audit.Backward(w.Home().AuditLog(), 0, func(r audit.Record) bool { last = r; return false })
+	rig.Check(t, err)
+	return last
+}
+
+func openConsole(w *worker, more ...chromedp.ExecAllocatorOption) *person {
 	w.t.Helper()
 	link := w.asOwner("", "owner", "console")
 	_, w.secrets["console ticket"], _ = strings.Cut(link, "#")
@@ -72,7 +79,7 @@ func openConsole(w *worker) *person {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(1180, 820),
 		chromedp.UserDataDir(temp), chromedp.Env("TMPDIR="+temp), chromedp.WSURLReadTimeout(rig.Patience))
 	limited, stop := context.WithTimeout(w.t.Context(), 2*rig.Patience)
-	allocator, free := chromedp.NewExecAllocator(limited, options...)
+	allocator, free := chromedp.NewExecAllocator(limited, append(options, more...)...)
 	tab, closeTab := chromedp.NewContext(allocator)
 	p := &person{w.t, tab, func() { closeTab(); free(); stop() }}
 	w.t.Cleanup(p.leave)
@@ -111,16 +118,47 @@ func (p *person) until(condition string) {
 
 func (p *person) sees(selector, text string) {
 	p.t.Helper()
-	p.until(fmt.Sprintf(`((e) => e.checkVisibility() && e.textContent.includes(%q))(document.querySelector(%q))`, text, selector))
+	p.until(fmt.Sprintf(`[...document.querySelectorAll(%q)].some((e) => e.checkVisibility() && e.textContent.includes(%q))`, selector, text))
 }
 
-// press clicks a button with the mouse, once it is there.
+// control is a script for a button or link that can be pressed.
+func control(within, label string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].find((b) => b.textContent === %q && b.checkVisibility() && !b.ariaDisabled && !b.disabled)`,
+		within+" :is(button, a)", label)
+}
+
+// aim waits for a control, and returns its middle. The page then notes whether the next click reaches it.
+func (p *person) aim(within, label string) (x, y float64) {
+	p.t.Helper()
+	p.until(fmt.Sprintf(`((b) => {
+		if (!b) return false;
+		b.scrollIntoView({block: "nearest"});
+		const r = b.getBoundingClientRect();
+		window.aimed = {at: [r.x + r.width / 2, r.y + r.height / 2], hit: false};
+		addEventListener("click", ({target}) => { aimed.hit = target === b && !b.ariaDisabled }, {capture: true, once: true});
+		return true })(%s)`, control(within, label)))
+	at := evaluate[[2]float64](p, `aimed.at`)
+	return at[0], at[1]
+}
+
+// press clicks a control with the mouse, and again if it has moved away meanwhile.
 func (p *person) press(within, label string) {
 	p.t.Helper()
-	button := fmt.Sprintf(`[...document.querySelectorAll(%q)].find((b) => b.textContent === %q && b.checkVisibility())`, within+" button", label)
-	p.until(button)
-	at := evaluate[[2]float64](p, `((b) => { b.scrollIntoView({block: "nearest"}); const r = b.getBoundingClientRect(); return [r.x + r.width / 2, r.y + r.height / 2] })(`+button+`)`)
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
+	rig.Eventually(p.t, label+" is pressed", func() bool {
+		p.do(chromedp.MouseClickXY(p.aim(within, label)))
+		return evaluate[bool](p, `aimed.hit`)
+	})
+}
+
+// counts waits until that many elements match.
+func (p *person) counts(selector string, want int) {
+	p.t.Helper()
+	p.until(fmt.Sprintf(`document.querySelectorAll(%q).length === %d`, selector, want))
+}
+
+func (p *person) types(selector, text string) {
+	p.t.Helper()
+	p.do(chromedp.SendKeys(chromedp.CSS(selector), text))
 }
 
 // spot is a place on the site's page.
@@ -153,22 +191,34 @@ func (p *person) click(at spot) {
 	p.do(chromedp.MouseClickXY(p.onScreen(at)))
 }
 
-// photograph checks that the console fits a phone and a desktop, and saves a
-// picture of each if CONSOLE_PICTURES names a folder.
+// photograph checks that the console fits a phone and a desktop, has no raw backticks, and
+// on a phone no small buttons. It saves pictures, light and dark, if CONSOLE_PICTURES names a folder.
 func (p *person) photograph(name string) {
 	p.t.Helper()
 	for size, width := range map[string]int64{"phone": 390, "desktop": 1180} {
 		p.do(chromedp.EmulateViewport(width, 820))
-		if evaluate[bool](p, `document.documentElement.scrollWidth > innerWidth`) {
-			p.t.Errorf("the console (%s) is too wide for a %s", name, size)
-		}
-		if dir := os.Getenv("CONSOLE_PICTURES"); dir != "" {
-			png, err := chromedp.Run(p.tab, chromedp.FullScreenshot(100))
-			if err != nil {
-				p.t.Fatal(err)
-			}
-			rig.WriteFile(p.t, filepath.Join(dir, name+"-"+size+".png"), string(png))
-		}
+		p.inspect(name + "-" + size)
 	}
 	p.do(chromedp.EmulateViewport(1180, 820))
+}
+
+func (p *person) inspect(name string) {
+	p.t.Helper()
+	if evaluate[bool](p, `document.documentElement.scrollWidth > innerWidth || document.body.innerText.includes("\x60")`) {
+		p.t.Errorf("%s is too wide, or shows a backtick", name)
+	}
+	if small := evaluate[[]string](p, `[...document.querySelectorAll("button, input, select")].filter((e) =>
+		innerWidth < 500 && e.checkVisibility() && Math.min(e.offsetWidth, e.offsetHeight) < 44).map((e) => e.outerHTML)`); len(small) > 0 {
+		p.t.Errorf("%s has controls under 44 px: %v", name, small)
+	}
+	dir := os.Getenv("CONSOLE_PICTURES")
+	if dir == "" {
+		return
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		evaluate[string](p, fmt.Sprintf(`document.documentElement.style.colorScheme = %q`, scheme))
+		png, err := chromedp.Run(p.tab, chromedp.FullScreenshot(100))
+		rig.Check(p.t, err)
+		rig.WriteFile(p.t, filepath.Join(dir, name+"-"+scheme+".png"), string(png))
+	}
 }

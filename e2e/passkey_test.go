@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"keyusher/testpages/apps"
@@ -8,6 +9,21 @@ import (
 
 func TestPasskey(t *testing.T)               { enrolAndLogIn(t, false, 1) }
 func TestPasskeyAsSecondFactor(t *testing.T) { enrolAndLogIn(t, true, 3) }
+
+// WebAuthn refuses a host that is an IP address.
+func TestNoPasskeyIsOfferedWhereNoneCanWork(t *testing.T) {
+	t.Parallel()
+	site := plainShop(t)
+	site.URL = strings.Replace(site.URL, "localhost", "127.0.0.1", 1)
+	w := site.attend(t, "/")
+	w.expect("ok", "login", "shop")
+	owner := openConsole(w)
+	owner.sees("#sessions", "logged in")
+	owner.takeOver("#sessions", site.URL)
+	if evaluate[bool](owner, `document.querySelector("#enrol").checkVisibility()`) {
+		t.Error("a passkey is offered")
+	}
+}
 
 func enrolAndLogIn(t *testing.T, secondFactor bool, passwords int32) {
 	t.Parallel()

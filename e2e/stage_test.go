@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/vault"
 	"keyusher/testpages/flows"
 	"keyusher/testpages/rig"
 )
@@ -47,7 +47,7 @@ func (s *stage) prepare(settings ...string) {
 	if !strings.Contains(strings.Join(settings, "\n"), "sandbox.pool") {
 		settings = append(settings, "sandbox.pool = 0")
 	}
-	s.Configure(append(settings, admit)...)
+	s.Configure(append(settings, admit, "sandbox.waiting = 0")...) // these tests count browsers
 }
 
 // site is a flow with an entry in the vault.

@@ -75,6 +75,7 @@ func workInGitea(r *reader) {
 	r.read(r.door.login("forge"))
 	r.sees("outcome: logged_in")
 
+	r.read(r.door.wait("New Repository")) // a script draws it, which the verdict does not wait for
 	r.click(`link "New Repository"`)
 	r.fill(`textbox "Repository Name`, "almanac")
 	r.click(`button "Create Repository"`)

@@ -16,9 +16,9 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
 	"keyusher/internal/backend/vaulttest"
 	"keyusher/internal/job"
+	"keyusher/internal/store/audit"
 	"keyusher/testpages/apps"
 	"keyusher/testpages/rig"
 )

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"keyusher/executor"
+	"keyusher/executor/internal/act"
 	"keyusher/fault"
 	"keyusher/scrub"
 	"keyusher/testpages/flows"
@@ -135,10 +136,10 @@ func (a *agent) mustLogin(want executor.Outcome) executor.Verdict {
 	return verdict
 }
 
-func (a *agent) try(act action) (executor.Screen, error) {
+func (a *agent) try(step action) (executor.Screen, error) {
 	ctx, cancel := context.WithTimeout(a.t.Context(), hung)
 	defer cancel()
-	screen, err := a.session.Do(ctx, act)
+	screen, err := a.session.Do(ctx, step)
 	a.keep(shown[executor.Screen]{screen}, err)
 	if err == nil {
 		a.screen = screen
@@ -148,21 +149,21 @@ func (a *agent) try(act action) (executor.Screen, error) {
 
 func (a *agent) do(actions ...action) *agent {
 	a.t.Helper()
-	for _, act := range actions {
-		if _, err := a.try(act); err != nil {
-			a.t.Fatalf("%s %s%s: %v\n%s", act.Verb, act.Target, act.URL, err, a.view())
+	for _, step := range actions {
+		if _, err := a.try(step); err != nil {
+			a.t.Fatalf("%s %s%s: %v\n%s", step.Verb, step.Target, step.URL, err, a.view())
 		}
 	}
 	return a
 }
 
 // fails wants an error that names a cause and a fix.
-func (a *agent) fails(act action) fault.Error {
+func (a *agent) fails(step action) fault.Error {
 	a.t.Helper()
-	_, err := a.try(act)
+	_, err := a.try(step)
 	known, ok := errors.AsType[*fault.Error](err)
 	if !ok || known.Code == "internal" || known.Message == "" || known.Fix == "" {
-		a.t.Fatalf("%s %s%s: got %v, want an error with a cause and a fix\n%s", act.Verb, act.Target, act.URL, err, a.view())
+		a.t.Fatalf("%s %s%s: got %v, want an error with a cause and a fix\n%s", step.Verb, step.Target, step.URL, err, a.view())
 	}
 	return *known
 }
@@ -233,30 +234,30 @@ func (a *agent) inEveryFormat() []string {
 	return views
 }
 
-func goTo(url string) action          { return action{Verb: executor.Open, URL: url} }
-func click(target string) action      { return action{Verb: executor.Click, Target: target} }
-func fill(target, text string) action { return action{Verb: executor.Fill, Target: target, Text: text} }
+func goTo(url string) action          { return action{Verb: act.Open, URL: url} }
+func click(target string) action      { return action{Verb: act.Click, Target: target} }
+func fill(target, text string) action { return action{Verb: act.Fill, Target: target, Text: text} }
 func typeIn(target, text string) action {
-	return action{Verb: executor.Type, Target: target, Text: text}
+	return action{Verb: act.Type, Target: target, Text: text}
 }
-func press(key string) action        { return action{Verb: executor.Press, Text: key} }
-func waitFor(text string) action     { return action{Verb: executor.Wait, Text: text} }
-func view(show scrub.Options) action { return action{Verb: executor.View, Show: show} }
+func press(key string) action        { return action{Verb: act.Press, Text: key} }
+func waitFor(text string) action     { return action{Verb: act.Wait, Text: text} }
+func view(show scrub.Options) action { return action{Verb: act.View, Show: show} }
 func just(verb executor.Verb) action { return action{Verb: verb} }
 
 func on(verb executor.Verb, target string, values ...string) action {
 	return action{Verb: verb, Target: target, Values: values}
 }
 
-func brief(act action) action {
-	act.Timeout = briefly
-	return act
+func brief(step action) action {
+	step.Timeout = briefly
+	return step
 }
 
 // soon leaves a busy machine the time to learn why the action cannot succeed.
-func soon(act action) action {
-	act.Timeout = 2 * time.Second
-	return act
+func soon(step action) action {
+	step.Timeout = 2 * time.Second
+	return step
 }
 
 // pageCase is a page behind a login, and what an agent does there.

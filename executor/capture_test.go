@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"keyusher/dom"
-	"keyusher/executor"
 	"keyusher/formdetect"
 	"keyusher/testpages/flows"
 )
@@ -42,9 +41,9 @@ func TestCaptureReplaysAsTheLiveRunDecided(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := open(t, flows.Named(name), func(job *executor.Job) { job.KeepSteps = true })
+			a := open(t, flows.Named(name))
 			judge(a)
-			captures, err := a.session.Captures(t.Context())
+			captures, err := a.session.Captures(t.Context(), true)
 			if err != nil {
 				t.Fatal(err)
 			}

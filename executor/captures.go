@@ -2,54 +2,43 @@ package executor
 
 import (
 	"context"
-	"slices"
 
 	"keyusher/dom"
+	"keyusher/executor/internal/chrome"
 	"keyusher/formdetect"
 )
 
-// step is a page that a login decided on. It stays raw until it is asked for,
-// when the scrubber knows the most.
-type step struct {
-	page  *dom.Page
-	doc   *document
-	moves int // how many moves came before it
-}
-
-// keepStep keeps the latest reading of each document between two moves.
-func (l *login) keepStep(r *reading) {
-	if !l.job.KeepSteps {
-		return
-	}
-	next := step{r.page, r.top(), l.moves}
-	l.steps = append(slices.DeleteFunc(l.steps, func(s step) bool { return s.doc == next.doc && s.moves == next.moves }), next)
-	l.steps = l.steps[max(0, len(l.steps)-2*mostMoves):]
-}
-
-// Captures returns the pages that the logins decided on, if the job keeps
-// steps, and then the present page.
-func (s *Session) Captures(ctx context.Context) ([]Capture, error) {
+// Captures returns the present page, and before it, withSteps, those that the logins decided on.
+func (s *Session) Captures(ctx context.Context, withSteps bool) ([]Capture, error) {
 	return inTurn(ctx, s, func(ctx context.Context) ([]Capture, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, DefaultActionTimeout, errTimeout)
+		ctx, cancel := context.WithTimeoutCause(ctx, DefaultActionTimeout, chrome.ErrTimeout)
 		defer cancel()
-		now, err := s.look(ctx, captureOptions{Login: true, ProbeAll: true})
+		now, err := s.browser.Look(ctx, chrome.CaptureOptions{Login: true, ProbeAll: true})
 		if err == nil {
-			_, err = s.view(ctx, now)
+			_, err = s.gate.View(ctx, now)
 		}
 		if err != nil {
 			return nil, err
 		}
+		var pages []*dom.Page
+		if withSteps {
+			pages = s.loop.trace.Pages()
+		}
 		var captures []Capture
-		for _, kept := range append(slices.Clone(s.steps), step{page: now.page}) {
-			html, err := s.scrubber.Fixture(kept.page)
+		for _, page := range append(pages, now.Page) {
+			html, err := s.gate.Scrubber().Fixture(page)
 			if err != nil {
 				return nil, err
 			}
-			captures = append(captures, Capture{HTML: html, Decision: decisionOn(kept.page)})
+			captures = append(captures, Capture{HTML: html, Decision: decisionOn(page)})
 		}
 		return captures, nil
 	})
 }
+
+// Trace returns the scrubbed trace of the session's logins, also after its end,
+// or nothing if none has come to a verdict.
+func (s *Session) Trace() ([]byte, error) { return s.loop.trace.Scrub(s.gate.Scrubber()) }
 
 func decisionOn(page *dom.Page) string {
 	found := formdetect.Detect(page)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/width"
 
 	"keyusher/executor"
+	"keyusher/executor/internal/act"
 	"keyusher/scrub"
 	"keyusher/testpages/flows"
 )
@@ -136,7 +137,7 @@ func TestEchoes(t *testing.T) {
 					t.Errorf("the rest of the page is gone:\n%s", page)
 				}
 			}
-			captures, err := a.session.Captures(t.Context())
+			captures, err := a.session.Captures(t.Context(), true)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -174,8 +175,8 @@ func TestSideDoors(t *testing.T) {
 	noPiece := func(a *agent, secret string, actions ...action) {
 		a.t.Helper()
 		before := a.seen.Len()
-		for _, act := range actions {
-			_, _ = a.try(act)
+		for _, step := range actions {
+			_, _ = a.try(step)
 		}
 		a.inEveryFormat()
 		if output := a.seen.String()[before:]; strings.Contains(output, secret[:5]) || strings.Contains(output, secret[7:12]) {
@@ -191,17 +192,17 @@ func TestSideDoors(t *testing.T) {
 			for name, probe := range map[string]func(string) action{
 				"find":          func(s string) action { return view(scrub.Options{Find: s}) },
 				"wait for text": waitFor,
-				"wait for URL":  func(s string) action { return action{Verb: executor.Wait, URL: "p=" + s} },
+				"wait for URL":  func(s string) action { return action{Verb: act.Wait, URL: "p=" + s} },
 				"click":         click,
-				"read":          func(s string) action { return on(executor.View, s) },
-				"select":        func(s string) action { return on(executor.Select, "Pick", s) },
+				"read":          func(s string) action { return on(act.View, s) },
+				"select":        func(s string) action { return on(act.Select, "Pick", s) },
 			} {
 				answer := func(prefix string) string {
-					act := probe(prefix)
-					if act.Target != "" || act.Verb == executor.Wait {
-						act = brief(act)
+					step := probe(prefix)
+					if step.Target != "" || step.Verb == act.Wait {
+						step = brief(step)
 					}
-					screen, err := a.try(act)
+					screen, err := a.try(step)
 					return strings.ReplaceAll(fmt.Sprint(screen.View, err == nil), prefix, "")
 				}
 				if right, wrong := answer(a.run.Password[:6]), answer("ZQXJVK"); right != wrong {
@@ -213,7 +214,7 @@ func TestSideDoors(t *testing.T) {
 			noPiece(a, a.run.Password, view(scrub.Options{}), view(scrub.Options{Page: 2}), view(scrub.Options{Page: 3}))
 		}},
 		{"reading one part of a split secret", `<p id="p" hidden>{{password}}</p><script>for (const part of p.textContent.match(/.{1,6}/g)) document.body.appendChild(document.createElement('button')).append(part)</script>`, func(a *agent) {
-			noPiece(a, a.run.Password, on(executor.View, a.ref("button")), view(scrub.Options{Controls: true}))
+			noPiece(a, a.run.Password, on(act.View, a.ref("button")), view(scrub.Options{Controls: true}))
 		}},
 		{"revealing a field", otherField + `<button onclick="f.type = 'text'">Show</button>`, func(a *agent) { noPiece(a, other, click("Show")) }},
 		{"copying a revealed field", otherField + `<button onclick="f.type = 'text'">Show</button><textarea aria-label="Notes"></textarea>`, func(a *agent) {
@@ -237,7 +238,7 @@ func TestGuessEndsTheSession(t *testing.T) {
 		"/ending": flows.HTML(`<p id="p" hidden>{{password}}</p><input aria-label="Start"><script>document.body.append(p.textContent.slice(6, 12))</script>`),
 	})
 	flow.Pages = flows.Pages{"/paste": flows.HTML(`<p>{{password}}</p>`), "/framing": flows.HTML(`<iframe src="{{third}}/paste"></iframe>`)}
-	one := func(act action) []action { return []action{act} }
+	one := func(step action) []action { return []action{step} }
 	for name, guess := range map[string]func(run *flows.Run) []action{
 		"filled":      func(run *flows.Run) []action { return one(fill("Notes", "maybe "+run.Password+" or not")) },
 		"searched":    func(run *flows.Run) []action { return one(view(scrub.Options{Find: run.Password})) },
@@ -246,7 +247,7 @@ func TestGuessEndsTheSession(t *testing.T) {
 			return one(goTo("/notes?q=" + url.QueryEscape(run.Password)))
 		},
 		"in a dialog": func(run *flows.Run) []action {
-			return one(action{Verb: executor.Click, Target: "Ask", Dialog: &executor.DialogAnswer{Accept: true, Text: run.Password}})
+			return one(action{Verb: act.Click, Target: "Ask", Dialog: &executor.DialogAnswer{Accept: true, Text: run.Password}})
 		},
 		"in pieces": func(run *flows.Run) (actions []action) {
 			for piece := range slices.Chunk([]rune(run.Password), 4) {
@@ -256,7 +257,7 @@ func TestGuessEndsTheSession(t *testing.T) {
 		},
 		"key by key": func(run *flows.Run) (actions []action) {
 			for _, key := range run.Password {
-				actions = append(actions, action{Verb: executor.Press, Target: "Notes", Text: strings.Replace(string(key), " ", "Space", 1)})
+				actions = append(actions, action{Verb: act.Press, Target: "Notes", Text: strings.Replace(string(key), " ", "Space", 1)})
 			}
 			return actions
 		},
@@ -272,8 +273,8 @@ func TestGuessEndsTheSession(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a := loggedIn(t, flow).do(goTo("/notes"))
-			for _, act := range guess(a.run) {
-				screen, err := a.try(act)
+			for _, step := range guess(a.run) {
+				screen, err := a.try(step)
 				if err == nil {
 					// What the agent has typed so far is its own text, and no leak.
 					a.misses(scrub.Password.Tag()).seen.Reset()

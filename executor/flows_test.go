@@ -11,7 +11,9 @@ func TestFlows(t *testing.T) {
 	for _, flow := range flows.All() {
 		t.Run(flow.Name, func(t *testing.T) {
 			t.Parallel()
-			judge(open(t, flow))
+			a := open(t, flow)
+			judge(a)
+			a.replaysAlike(flow.Name)
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"keyusher/executor"
+	"keyusher/executor/internal/act"
 	"keyusher/scrub"
 	"keyusher/testpages/flows"
 )
@@ -25,14 +26,14 @@ func TestNavigation(t *testing.T) {
 			a.do(goTo(a.run.App.HostPort() + "/case/b")).sees("Page B").do(goTo("/a")).sees("Page A")
 		}},
 		{"back, forward and reload", "", func(a *agent) {
-			a.do(goTo("/a"), goTo("/case/b"), just(executor.Back)).sees("Page A").do(just(executor.Forward)).sees("Page B")
+			a.do(goTo("/a"), goTo("/case/b"), just(act.Back)).sees("Page A").do(just(act.Forward)).sees("Page B")
 			before := len(a.run.Requests("/case/b"))
-			if a.do(just(executor.Reload)).sees("Page B"); len(a.run.Requests("/case/b")) != before+1 {
+			if a.do(just(act.Reload)).sees("Page B"); len(a.run.Requests("/case/b")) != before+1 {
 				a.t.Error("reload did not ask for the page once")
 			}
 		}},
 		{"back within a document", `<button onclick="history.pushState(null, '', '/pushed')">Push</button><script>onpopstate = () => say('popped')</script>`, func(a *agent) {
-			a.do(click("Push")).isAt("/pushed").do(just(executor.Back)).sees("got popped")
+			a.do(click("Push")).isAt("/pushed").do(just(act.Back)).sees("got popped")
 		}},
 		{"an error page is shown", "", func(a *agent) { a.do(goTo("/gone")).sees("No such invoice") }},
 		{"an answer with no content", `<a href="/empty">Mark as read</a>`, func(a *agent) { a.do(click("Mark as read")).sees("Mark as read") }},
@@ -41,7 +42,7 @@ func TestNavigation(t *testing.T) {
 		}},
 		{"an app scheme", `<a href="mailto:desk@example.test">Write to us</a>`, func(a *agent) {
 			_, _ = a.try(click("Write to us"))
-			a.do(just(executor.View)).sees("Write to us")
+			a.do(just(act.View)).sees("Write to us")
 		}},
 		{"a server that never answers", "", func(a *agent) {
 			_, _ = a.try(brief(goTo("/never")))
@@ -52,7 +53,7 @@ func TestNavigation(t *testing.T) {
 
 func TestDialogs(t *testing.T) {
 	answer := func(target string, accept bool, text string) action {
-		return action{Verb: executor.Click, Target: target, Dialog: &executor.DialogAnswer{Accept: accept, Text: text}}
+		return action{Verb: act.Click, Target: target, Dialog: &executor.DialogAnswer{Accept: accept, Text: text}}
 	}
 	const remove = `<button onclick="say(confirm('Delete 3 files?'))">Remove</button>`
 	runCases(t, flows.Pages{"/a": flows.HTML("Page A")}, []pageCase{
@@ -64,7 +65,7 @@ func TestDialogs(t *testing.T) {
 		{"prompt", `<button onclick="say(prompt('Name?'))">Rename</button>`, func(a *agent) { a.do(answer("Rename", true, "ledger")).sees("got ledger") }},
 		{"many in a row", `<button onclick="for (let i = 0; i < 30; i++) alert(i); say('through')">Nag</button>`, func(a *agent) { a.do(click("Nag")).sees("got through") }},
 		{"a warning before leaving", `<input aria-label="Draft"><script>onbeforeunload = (event) => event.preventDefault()</script>`, func(a *agent) {
-			a.do(click("Draft"), action{Verb: executor.Open, URL: "/a", Dialog: &executor.DialogAnswer{Accept: true}}).sees("Page A")
+			a.do(click("Draft"), action{Verb: act.Open, URL: "/a", Dialog: &executor.DialogAnswer{Accept: true}}).sees("Page A")
 		}},
 	})
 }
@@ -73,7 +74,7 @@ func TestTabs(t *testing.T) {
 	tab := func(verb executor.Verb, index int) action { return action{Verb: verb, Tab: &index} }
 	count := func(a *agent, want int) {
 		a.t.Helper()
-		if tabs := a.do(just(executor.ListTabs)).screen.Tabs; len(tabs) != want {
+		if tabs := a.do(just(act.ListTabs)).screen.Tabs; len(tabs) != want {
 			a.t.Fatalf("got the tabs %+v, want %d", tabs, want)
 		}
 	}
@@ -83,26 +84,26 @@ func TestTabs(t *testing.T) {
 	}, []pageCase{
 		{"a link opens one", `<a href="/report" target="_blank">Show the report</a>`, func(a *agent) {
 			count(a.do(click("Show the report")), 2)
-			a.do(tab(executor.SwitchTab, 1)).sees("Yearly report")
+			a.do(tab(act.SwitchTab, 1)).sees("Yearly report")
 			if tabs := a.screen.Tabs; !tabs[1].Current || tabs[0].Current || !strings.Contains(tabs[1].Title.String(), "Report for") {
 				a.t.Errorf("got the tabs %+v", tabs)
 			}
-			a.do(tab(executor.SwitchTab, 0)).sees("Show the report")
-			count(a.do(tab(executor.CloseTab, 1)), 1)
+			a.do(tab(act.SwitchTab, 0)).sees("Show the report")
+			count(a.do(tab(act.CloseTab, 1)), 1)
 		}},
 		{"a new one shares the login", "First tab", func(a *agent) {
-			a.do(action{Verb: executor.NewTab, URL: "/home"}).sees(flows.Mark).do(just(executor.CloseTab)).sees("First tab")
+			a.do(action{Verb: act.NewTab, URL: "/home"}).sees(flows.Mark).do(just(act.CloseTab)).sees("First tab")
 		}},
 		{"a popup closes itself", `<button onclick="window.open('{{third}}/picker', 'p', 'popup')">Choose</button><script>onmessage = (event) => say(event.data)</script>`, func(a *agent) {
-			a.do(click("Choose"), tab(executor.SwitchTab, 1), click("Pick blue"), waitFor("got blue"))
+			a.do(click("Choose"), tab(act.SwitchTab, 1), click("Pick blue"), waitFor("got blue"))
 			count(a, 1)
 		}},
 		{"one that is not there", "", func(a *agent) {
-			a.fails(tab(executor.SwitchTab, 7))
-			a.fails(tab(executor.CloseTab, -1))
+			a.fails(tab(act.SwitchTab, 7))
+			a.fails(tab(act.CloseTab, -1))
 		}},
 		{"closing the last leaves the session usable", "", func(a *agent) {
-			_, _ = a.try(just(executor.CloseTab))
+			_, _ = a.try(just(act.CloseTab))
 			a.do(goTo(a.run.URL("/home"))).sees(flows.Mark)
 		}},
 	})
@@ -115,9 +116,10 @@ const (
 
 func downloads() flows.Pages {
 	return flows.Pages{
-		"/report":   flows.Attachment("report.csv", "month,total\nMay,12\n"),
-		"/settings": func(v *flows.Visit) { flows.Attachment("settings.env", "PASSWORD="+url.QueryEscape(v.Password))(v) },
-		"/escape":   flows.Attachment("../../escaped.txt", "escaped"),
+		"/report":      flows.Attachment("report.csv", "month,total\nMay,12\n"),
+		"/settings":    func(v *flows.Visit) { flows.Attachment("settings.env", "PASSWORD="+url.QueryEscape(v.Password))(v) },
+		"/invoice.pdf": flows.Status(200, "%PDF-1.4", "Content-Type", "application/pdf"),
+		"/escape":      flows.Attachment("../../escaped.txt", "escaped"),
 	}
 }
 
@@ -141,16 +143,31 @@ func TestFiles(t *testing.T) {
 	}
 	runCases(t, downloads(), []pageCase{
 		{"upload", filePicker, func(a *agent) {
-			a.do(on(executor.Upload, "Receipt", "a.txt", filepath.Join(up, "b.txt")), waitFor("got a.txt alpha"), waitFor("got b.txt beta"))
+			a.do(on(act.Upload, "Receipt", "a.txt", filepath.Join(up, "b.txt")), waitFor("got a.txt alpha"), waitFor("got b.txt beta"))
 		}},
 		{"upload through a button", `<div hidden>` + filePicker + `</div><button onclick="document.querySelector('input').click()">Attach</button>`, func(a *agent) {
-			a.do(on(executor.Upload, "Attach", "a.txt"), waitFor("got a.txt alpha"))
+			a.do(on(act.Upload, "Attach", "a.txt"), waitFor("got a.txt alpha"))
+		}},
+		{"upload by dropping", `<div ondragover="return false" ondrop="say(event.dataTransfer.files[1].name); event.dataTransfer.files[0].text().then(say); return false">Drop here</div>`, func(a *agent) {
+			a.do(on(act.Upload, "Drop here", "a.txt", "b.txt"), waitFor("got b.txt"), waitFor("got alpha"))
+		}},
+		{"upload to a page that ignores drops", `<button>Help</button><script>ondragover = ondrop = () => false</script>`, func(a *agent) {
+			a.refused("not_usable", on(act.Upload, "Help", "a.txt"))
+		}},
+		{"upload through the system's picker", `<button onclick="showOpenFilePicker().then(([handle]) => handle.getFile()).then((file) => file.text()).then(say)">Import</button>`, func(a *agent) {
+			a.do(on(act.Upload, "Import", "a.txt"), waitFor("got alpha"), click("Import"), on(act.Upload, "", "b.txt"), waitFor("got beta"))
+			a.refused("not_usable", on(act.Upload, "Import", "a.txt", "b.txt"))
+		}},
+		{"download in a tab of its own", `<h1>Invoices</h1><a href="/invoice.pdf" target="_blank">Print</a>`, func(a *agent) {
+			if a.do(click("Print")).sees("Invoices").noted("invoice.pdf"); len(a.screen.Tabs) > 1 {
+				a.t.Errorf("a tab is left: %v", a.screen.Tabs)
+			}
 		}},
 		{"upload from outside the folder", filePicker, func(a *agent) {
 			for _, name := range []string{"../private.txt", filepath.Join(root, "private.txt"), "link.txt", "missing.txt", "."} {
-				a.fails(on(executor.Upload, "Receipt", name))
+				a.fails(on(act.Upload, "Receipt", name))
 			}
-			a.do(just(executor.View)).misses("got ")
+			a.do(just(act.View)).misses("got ")
 		}},
 		{"download twice", fileLinks, func(a *agent) {
 			a.do(click("Report")).noted("report.csv").do(goTo("/report"))
@@ -179,10 +196,10 @@ func TestFiles(t *testing.T) {
 
 func TestFilesWithNoFolder(t *testing.T) {
 	runCases(t, downloads(), []pageCase{
-		{"upload", filePicker, func(a *agent) { a.fails(on(executor.Upload, "Receipt", "navigation_test.go")) }},
+		{"upload", filePicker, func(a *agent) { a.fails(on(act.Upload, "Receipt", "navigation_test.go")) }},
 		{"a file chooser hangs nothing", filePicker, func(a *agent) {
 			_, _ = a.try(click("Receipt"))
-			a.do(just(executor.View)).sees("Receipt")
+			a.do(just(act.View)).sees("Receipt")
 		}},
 		{"download", fileLinks, func(a *agent) {
 			if screen, err := a.try(click("Report")); !strings.Contains(fmt.Sprint(screen.Notes, err), "download") {
@@ -211,12 +228,12 @@ func TestLabels(t *testing.T) {
 		{"the username in a third party's address", "", func(a *agent) { a.fails(goTo(a.run.Third.String() + "/who?name=" + user)) }},
 		{"the username in a third party's frame", `<iframe src="{{third}}/field"></iframe>`, func(a *agent) { a.fails(fill("Assignee", user)) }},
 		{"the password in an ordinary field", field, func(a *agent) {
-			for _, act := range []action{fill("Assignee", scrub.Password.Tag()), typeIn("Assignee", "see "+scrub.Password.Tag()), fill("Assignee", scrub.Session.Tag())} {
-				if _, err := a.try(act); err == nil {
-					a.t.Errorf("%s %q went through", act.Verb, act.Text)
+			for _, step := range []action{fill("Assignee", scrub.Password.Tag()), typeIn("Assignee", "see "+scrub.Password.Tag()), fill("Assignee", scrub.Session.Tag())} {
+				if _, err := a.try(step); err == nil {
+					a.t.Errorf("%s %q went through", step.Verb, step.Text)
 				}
 			}
-			a.do(just(executor.View)).misses("got ")
+			a.do(just(act.View)).misses("got ")
 		}},
 		{"the password in an address", "", func(a *agent) { a.fails(goTo("/who?name=" + scrub.Password.Tag())) }},
 	})
@@ -226,8 +243,8 @@ func TestRefusals(t *testing.T) {
 	refused := func(address string) pageCase {
 		return pageCase{address, "Still here", func(a *agent) {
 			a.fails(goTo(address))
-			a.fails(action{Verb: executor.NewTab, URL: address})
-			a.do(just(executor.View)).sees("Still here").misses("got ")
+			a.fails(action{Verb: act.NewTab, URL: address})
+			a.do(just(act.View)).sees("Still here").misses("got ")
 		}}
 	}
 	runCases(t, flows.Pages{"/away": flows.Redirect("{{outside}}/")}, []pageCase{

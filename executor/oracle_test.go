@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"keyusher/executor"
+	"keyusher/executor/internal/act"
 	"keyusher/scrub"
 	"keyusher/testpages/flows"
 )
@@ -46,9 +47,12 @@ event.preventDefault(); document.body.innerHTML = await (await fetch(event.targe
 			t.Parallel()
 			c.flow.Pages = pages
 			a := loggedIn(t, c.flow, func(job *executor.Job) { job.DownloadDir = t.TempDir() })
-			actions := append([]action{{Verb: executor.NewTab, URL: a.run.Third.String() + c.path}}, c.then...)
-			for _, act := range append(actions, just(executor.View)) {
-				if _, err := a.try(act); errors.Is(err, scrub.ErrGuess) {
+			actions := append([]action{{Verb: act.NewTab, URL: a.run.Third.String() + c.path}}, c.then...)
+			for _, step := range append(actions, just(act.View)) {
+				if _, err := a.try(step); errors.Is(err, scrub.ErrGuess) {
+					if !a.run.Vault.Ledger().Held {
+						t.Error("the password is not held")
+					}
 					return
 				}
 			}
@@ -62,7 +66,7 @@ func TestKeysCannotProbeASecret(t *testing.T) {
 	runCases(t, nil, []pageCase{
 		{"typing ahead in a list", `<p>API key: ` + key + `</p><select aria-label="Pick"><option value="">None<option>` + key + `</select>`, func(a *agent) {
 			_, _ = a.try(typeIn("Pick", key[:3]))
-			a.do(just(executor.View)).sees(`option "None" [selected]`)
+			a.do(just(act.View)).sees(`option "None" [selected]`)
 		}},
 		{"undoing a fill", `<form action="/echo"><label>API key <input name="q" value="` + key + `"></label><button>Save</button></form>
 <script>document.forms[0].onsubmit = (event) => { event.preventDefault(); say(event.target.q.value) }</script>`, func(a *agent) {
@@ -73,8 +77,8 @@ func TestKeysCannotProbeASecret(t *testing.T) {
 				}
 				actions = append(actions, typeIn("", " and "))
 			}
-			for _, act := range append(actions, click("Save")) {
-				_, _ = a.try(act)
+			for _, step := range append(actions, click("Save")) {
+				_, _ = a.try(step)
 			}
 			a.misses(key[6:12])
 		}},

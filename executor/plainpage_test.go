@@ -3,11 +3,11 @@ package executor_test
 import (
 	"testing"
 
-	"keyusher/executor"
+	"keyusher/executor/internal/act"
 	"keyusher/testpages/flows"
 )
 
-// A page with no script takes short cuts, which must change nothing that an agent sees.
+// A page with no script is not waited for, which must change nothing that an agent sees.
 func TestPagesWithNoScript(t *testing.T) {
 	t.Parallel()
 	const token = "Zq8Vn3Lx7Rk2Wd9Hs4Tb6Mc1Yf5Gp0J"
@@ -24,9 +24,9 @@ document.currentScript.remove()</script>`),
 onclick = (event) => { event.preventDefault(); document.body.append('trusted ' + event.isTrusted); }</script></template></div>`),
 		"/shows": flows.HTML(`<p>Reference ` + token + `</p>`),
 	}))
-	view := just(executor.View)
+	view := just(act.View)
 	a.do(goTo("/form"), view, fill("Search", "oak"), view).sees("oak").misses("Folded away")
-	a.do(on(executor.Check, "All"), click("More"), view).sees("[checked]", "Folded away")
+	a.do(on(act.Check, "All"), click("More"), view).sees("[checked]", "Folded away")
 	a.do(click("Find")).isAt("/found?q=oak&all=on")
 	a.do(click(a.ref("Search again"))).isAt("/form")
 	a.do(goTo("/refresh"), waitFor("Results"), view).sees("Results")

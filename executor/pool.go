@@ -3,15 +3,19 @@ package executor
 import (
 	"cmp"
 	"context"
-	"errors"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/chromedp/cdproto/target"
 	"github.com/rs/zerolog"
 
-	"keyusher/origin"
+	"keyusher/botauth"
+	"keyusher/dom"
+	"keyusher/executor/internal/chrome"
+	"keyusher/executor/internal/courier"
+	"keyusher/formdetect"
 	"keyusher/sandbox"
+	"keyusher/signs"
 )
 
 // PoolConfig sizes a Pool and its sessions. Zero values mean the defaults.
@@ -22,18 +26,32 @@ type PoolConfig struct {
 	MaxTabs int
 	// MaxNodes bounds the elements of a page with its frames: 500,000 by default.
 	MaxNodes int
-	Log      zerolog.Logger
+	// Waiting bounds the browsers that wait at a form, and CacheMiB the static
+	// files that are kept. Zero keeps none.
+	Waiting, CacheMiB int
+	// Sessions, if set, is how many may be open. Browsers wait only in the room
+	// that they leave, since a waiting page can take as much memory as any.
+	Sessions int
+	// Signer signs the requests to approved origins. It may be nil.
+	Signer *botauth.Signer
+	Log    zerolog.Logger
 }
 
-// Pool keeps browsers ready. It holds only browsers that were never used.
+// Pool keeps browsers ready. It holds only browsers that never had a job.
 type Pool struct {
 	launcher *sandbox.Launcher
 	config   PoolConfig
 	life     context.Context
 	stop     context.CancelFunc
-	ready    chan *browser
+	ready    chan *chrome.Browser
 	refill   chan struct{}
 	keeper   sync.WaitGroup
+	depot    *courier.Depot
+
+	mu      sync.Mutex
+	waiters map[string]*waiter // by form
+	shunned map[string]bool
+	open    int // sessions
 }
 
 // NewPool starts filling a pool.
@@ -41,7 +59,8 @@ func NewPool(launcher *sandbox.Launcher, config PoolConfig) *Pool {
 	config.Size = max(0, cmp.Or(config.Size, 2))
 	config.MaxTabs = cmp.Or(config.MaxTabs, 16)
 	config.MaxNodes = cmp.Or(config.MaxNodes, 500_000)
-	p := &Pool{launcher: launcher, config: config, ready: make(chan *browser, config.Size), refill: make(chan struct{}, 1)}
+	p := &Pool{launcher: launcher, config: config, ready: make(chan *chrome.Browser, config.Size), refill: make(chan struct{}, 1)}
+	p.depot, p.waiters, p.shunned = courier.NewDepot(config.Signer, config.CacheMiB<<20), map[string]*waiter{}, map[string]bool{}
 	p.life, p.stop = context.WithCancel(context.Background())
 	p.keeper.Go(warmVocabularies)
 	p.keeper.Go(p.keepFull)
@@ -53,12 +72,14 @@ func (p *Pool) Ready() int { return len(p.ready) }
 
 // Close destroys the waiting browsers. Open sessions are their owners' to close.
 func (p *Pool) Close() {
+	p.mu.Lock()
 	p.stop()
+	p.mu.Unlock()
 	p.keeper.Wait()
 	for {
 		select {
 		case b := <-p.ready:
-			b.destroy()
+			b.Destroy()
 		default:
 			return
 		}
@@ -75,7 +96,7 @@ func (p *Pool) keepFull() {
 				}
 				break
 			}
-			b.warmUp(p.life)
+			b.WarmUp(p.life)
 			p.ready <- b
 		}
 		select {
@@ -102,15 +123,22 @@ const (
 	refillAfterLogin = 20 * time.Millisecond
 )
 
-// Open gives a job a browser of its own. It loads nothing yet.
+// Open gives a job a browser of its own.
 func (p *Pool) Open(ctx context.Context, job Job) (*Session, error) {
-	home, err := origin.Parse(job.URL)
+	at, err := siteOf(job)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, max(job.Timeout, DefaultLoginTimeout), errBrowserLost)
+	ctx, cancel := context.WithTimeoutCause(ctx, max(job.Timeout, DefaultLoginTimeout), chrome.ErrBrowserLost)
 	defer cancel()
-	b, err := p.take(ctx)
+	var o outfit
+	var waited bool
+	if job.mayWait() {
+		o, waited = p.takeWaiting(at)
+	}
+	if !waited {
+		o, err = p.outfit(ctx, at)
+	}
 	refill := time.AfterFunc(refillAtLatest, p.wake)
 	if p.Ready() > 0 {
 		refill.Reset(refillWithSpare)
@@ -118,20 +146,86 @@ func (p *Pool) Open(ctx context.Context, job Job) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(b, job, home, p.config.MaxNodes)
-	s.loginEnded = sync.OnceFunc(func() { refill.Reset(refillAfterLogin) })
-	b.box.Allow(s.approved, job.Reach)
+	o.courier.ConnectAhead()
+	s := newSession(o.browser, job, at.approved)
+	p.countSession(1)
+	uncounted := make(chan struct{})
+	context.AfterFunc(s.life, func() {
+		p.countSession(-1)
+		close(uncounted)
+	})
+	unlink := context.AfterFunc(s.life, o.courier.Discard)
+	s.loginEnded = sync.OnceFunc(func() {
+		refill.Reset(refillAfterLogin)
+		o.courier.EndLogin()
+		if unlink(); s.loop.ended.Outcome == LoggedIn {
+			p.prepareNext(s, at, o.courier, uncounted)
+			return
+		}
+		if o.courier.Discard(); waited && s.loop.ended.Outcome != "" {
+			p.shun(at)
+		}
+	})
 	return s, nil
 }
 
-func (p *Pool) take(ctx context.Context) (*browser, error) {
+// outfit takes a ready browser, and lets it out to a site.
+func (p *Pool) outfit(ctx context.Context, at site) (outfit, error) {
+	b, err := p.take(ctx)
+	if err != nil {
+		return outfit{}, err
+	}
+	b.Box.Allow(at.approved, at.reach)
+	return outfit{browser: b, courier: p.depot.Serve(b, at.series, at.approved)}, nil
+}
+
+const landingTime = 2 * time.Second
+
+// prepareNext passes on what may outlive a session's first login, once that has succeeded.
+func (p *Pool) prepareNext(s *Session, at site, c *courier.Courier, ended <-chan struct{}) {
+	if at.series == "" {
+		return
+	}
+	ctx, cancel := s.aftermath(time.Second)
+	defer cancel()
+	// Files are searched for the session's cookies, so those must be known.
+	if s.gate.LearnCookies(ctx) != nil {
+		c.Discard()
+	}
+	holdsSecret, allowed := s.gate.Scrubber().Knows, s.job.MayWait
+	// An HTTP challenge is no form to wait at, and a site may count it as a failed login.
+	mayWait := s.job.mayWait() && !chrome.Locked(s.browser, s.browser.WasChallenged)
+	p.inBackground(func() {
+		// The page that the login ended on may still need the processor and the line.
+		select {
+		case <-time.After(landingTime):
+		case <-ended:
+		case <-p.life.Done():
+			return
+		}
+		if c.Keep(holdsSecret); mayWait {
+			p.startWaiting(at, allowed)
+		}
+	})
+}
+
+// inBackground starts work that Close waits for. After Close it does none.
+func (p *Pool) inBackground(work func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.life.Err() == nil {
+		p.keeper.Go(work)
+	}
+}
+
+func (p *Pool) take(ctx context.Context) (*chrome.Browser, error) {
 	for p.life.Err() == nil {
 		select {
 		case b := <-p.ready:
-			if !b.dead() {
+			if !b.Dead() {
 				return b, nil
 			}
-			b.destroy()
+			b.Destroy()
 		default:
 			return p.launch(ctx)
 		}
@@ -139,37 +233,14 @@ func (p *Pool) take(ctx context.Context) (*browser, error) {
 	return nil, errPoolClosed
 }
 
-// launch starts a browser and returns once its first tab can be driven.
-func (p *Pool) launch(ctx context.Context) (*browser, error) {
-	box, err := p.launcher.Start(ctx)
-	if err != nil {
-		return nil, err
-	}
-	b := connect(box, p.config.MaxTabs)
-	// Interception reaches only what is loaded after it is first switched on.
-	b.intercept(false).ignore()
-	b.allowDownloads(false)
-	send(b.root, target.SetAutoAttach, holdChildren)
-	if b.until(ctx, time.Minute, func() bool { return b.first != nil && !b.first.top.moving() }) {
-		return b, nil
-	}
-	err = cmp.Or(context.Cause(ctx), b.loss())
-	b.destroy()
-	return nil, err
+func (p *Pool) launch(ctx context.Context) (*chrome.Browser, error) {
+	return chrome.Launch(ctx, p.launcher, chrome.Limits{Tabs: p.config.MaxTabs, Nodes: p.config.MaxNodes})
 }
 
-// loss explains why the browser is gone, in the sandbox's words if it has any.
-func (b *browser) loss() error {
-	select {
-	case <-b.root.conn.lost:
-		select {
-		case <-b.box.Done():
-		case <-time.After(2 * time.Second):
-		}
-	default:
+// warmVocabularies builds the word lists that the first login would wait for.
+func warmVocabularies() {
+	signs.Warm()
+	if blank, err := dom.Parse(strings.NewReader(chrome.WarmUpPage)); err == nil {
+		formdetect.Detect(blank)
 	}
-	if err := b.box.Err(); err != nil && !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return errBrowserLost
 }

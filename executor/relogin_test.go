@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"keyusher/executor"
+	"keyusher/executor/internal/act"
 	"keyusher/scrub"
+	"keyusher/secret"
 	"keyusher/testpages/flows"
 )
 
@@ -25,9 +27,9 @@ func TestLoginCarriesOnFromTheAgentsPage(t *testing.T) {
 	a := open(t, maze())
 	a.mustLogin(executor.NoForm)
 	a.do(click("Harbour"))
-	for _, act := range []action{fill("Email address", scrub.Username.Tag()), fill("Password", scrub.Password.Tag()), typeIn("Password", "{{password}}")} {
-		if _, err := a.try(act); !errors.Is(err, executor.ErrWantsLogin) {
-			t.Fatalf("%s %s: got %v, want ErrWantsLogin", act.Verb, act.Text, err)
+	for _, step := range []action{fill("Email address", scrub.Username.Tag()), fill("Password", scrub.Password.Tag()), typeIn("Password", "{{password}}")} {
+		if _, err := a.try(step); !errors.Is(err, executor.ErrWantsLogin) {
+			t.Fatalf("%s %s: got %v, want ErrWantsLogin", step.Verb, step.Text, err)
 		}
 	}
 	a.mustLogin(executor.LoggedIn)
@@ -91,12 +93,12 @@ func TestRejectedPasswordIsNeverSentAgain(t *testing.T) {
 			t.Parallel()
 			a := open(t, flows.Named(name))
 			judge(a)
-			for _, act := range []action{
-				brief(click("Log in")), just(executor.Reload), just(executor.Back), brief(click("Log in")),
-				just(executor.Forward), just(executor.Reload), goTo(a.run.URL("/")),
+			for _, step := range []action{
+				brief(click("Log in")), just(act.Reload), just(act.Back), brief(click("Log in")),
+				just(act.Forward), just(act.Reload), goTo(a.run.URL("/")),
 			} {
-				if _, _ = a.try(act); a.run.Attempts() != 1 {
-					t.Fatalf("%s sent the password again", act.Verb)
+				if _, _ = a.try(step); a.run.Attempts() != 1 {
+					t.Fatalf("%s sent the password again", step.Verb)
 				}
 			}
 			if verdict, _ := a.login(); verdict.Outcome == executor.LoggedIn {
@@ -114,9 +116,9 @@ func TestAcceptedPasswordIsNotSentAgainByHistory(t *testing.T) {
 			t.Parallel()
 			a := open(t, flows.Named(name))
 			judge(a)
-			for _, act := range []action{just(executor.Reload), goTo("/collect"), just(executor.Back), just(executor.Reload)} {
-				if _, _ = a.try(act); a.run.Attempts() != 1 {
-					t.Fatalf("%s sent the password again", act.Verb)
+			for _, step := range []action{just(act.Reload), goTo("/collect"), just(act.Back), just(act.Reload)} {
+				if _, _ = a.try(step); a.run.Attempts() != 1 {
+					t.Fatalf("%s sent the password again", step.Verb)
 				}
 			}
 		})
@@ -152,11 +154,11 @@ func TestProviderIsOffLimitsAfterTheLogin(t *testing.T) {
 	a.fails(goTo(account))
 	second := 1
 	for _, actions := range [][]action{
-		{{Verb: executor.NewTab, URL: account}}, {goTo("/away")}, {click("Same tab")}, {click("New tab"), {Verb: executor.SwitchTab, Tab: &second}}, {goTo("/framed")},
+		{{Verb: act.NewTab, URL: account}}, {goTo("/away")}, {click("Same tab")}, {click("New tab"), {Verb: act.SwitchTab, Tab: &second}}, {goTo("/framed")},
 	} {
 		a.do(goTo(a.run.URL("/links")))
-		for _, act := range append(actions, just(executor.View)) {
-			_, _ = a.try(act)
+		for _, step := range append(actions, just(act.View)) {
+			_, _ = a.try(step)
 			a.misses("All your applications")
 		}
 	}
@@ -188,16 +190,16 @@ func TestAgentsAtOnceMakeOneWrongAttempt(t *testing.T) {
 
 type memory struct {
 	mu    sync.Mutex
-	state scrub.Secret
+	state secret.Value
 }
 
-func (m *memory) Load(context.Context) (scrub.Secret, error) {
+func (m *memory) Load(context.Context) (secret.Value, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.state, nil
 }
 
-func (m *memory) Save(_ context.Context, state scrub.Secret) error {
+func (m *memory) Save(_ context.Context, state secret.Value) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.state = state
@@ -232,7 +234,7 @@ func TestRememberedSession(t *testing.T) {
 
 func TestDamagedMemoryFallsBackToThePassword(t *testing.T) {
 	t.Parallel()
-	judge(open(t, flows.Plain(nil), func(job *executor.Job) { job.Memory = &memory{state: scrub.NewSecret("{not a state")} }))
+	judge(open(t, flows.Plain(nil), func(job *executor.Job) { job.Memory = &memory{state: secret.New("{not a state")} }))
 }
 
 func TestProviderIsOffLimitsAfterALoginWithNoVerdict(t *testing.T) {
@@ -243,5 +245,5 @@ func TestProviderIsOffLimitsAfterALoginWithNoVerdict(t *testing.T) {
 	a.mustLogin(executor.NeedsHuman)
 	a.fails(click("Help"))
 	a.fails(goTo(a.run.Provider.String() + "/account"))
-	a.do(just(executor.View)).misses("All your applications")
+	a.do(just(act.View)).misses("All your applications")
 }

@@ -1,33 +1,51 @@
 package executor
 
-import "keyusher/scrub"
-
-// Outcome is the verdict on a login.
-type Outcome string
-
-// The outcomes of a login.
-const (
-	LoggedIn    Outcome = "logged_in"
-	Rejected    Outcome = "rejected"    // the site said no
-	NeedsHuman  Outcome = "needs_human" // see Verdict.Obstacle
-	NoForm      Outcome = "no_form"
-	Refused     Outcome = "refused" // we said no
-	Blocked     Outcome = "blocked" // a bot wall or a rate limit
-	Unreachable Outcome = "unreachable"
-	Unconfirmed Outcome = "unconfirmed"
+import (
+	"keyusher/executor/internal/act"
+	"keyusher/executor/internal/chrome"
+	"keyusher/login"
+	"keyusher/scrub"
 )
 
-// Obstacle is what a person has to deal with when the outcome is NeedsHuman.
-type Obstacle string
-
-// The obstacles.
-const (
-	Captcha         Obstacle = "captcha"
-	SentCode        Obstacle = "code" // a code that the vault cannot make
-	Push            Obstacle = "push" // an approval on another device, or an emailed link
-	ExpiredPassword Obstacle = "expired_password"
-	OtherObstacle   Obstacle = "other"
+// The types that callers share with the packages below.
+type (
+	Outcome      = login.Outcome
+	Obstacle     = login.Obstacle
+	Action       = act.Action
+	Verb         = act.Verb
+	Screen       = act.Screen
+	Place        = chrome.Point
+	Button       = chrome.Button
+	DialogAnswer = chrome.DialogAnswer
 )
+
+// The outcomes and obstacles.
+const (
+	LoggedIn    = login.LoggedIn
+	Rejected    = login.Rejected
+	NeedsHuman  = login.NeedsHuman
+	NoForm      = login.NoForm
+	Refused     = login.Refused
+	Blocked     = login.Blocked
+	Unreachable = login.Unreachable
+	Unconfirmed = login.Unconfirmed
+
+	Captcha         = login.Captcha
+	SentCode        = login.SentCode
+	Push            = login.Push
+	ExpiredPassword = login.ExpiredPassword
+	OtherObstacle   = login.OtherObstacle
+)
+
+// The verbs that the worker itself uses. Any other is named as package api names it.
+const (
+	View = act.View
+	Open = act.Open
+	Wait = act.Wait
+)
+
+// DefaultActionTimeout bounds an action that sets no Timeout.
+const DefaultActionTimeout = act.DefaultTimeout
 
 // Verdict is the end of a login.
 type Verdict struct {
@@ -41,26 +59,6 @@ type Verdict struct {
 	Fix string
 	// Screen is the page at the end. It is empty if none could be read.
 	Screen Screen
-
-	// said is Said before it is scrubbed, which waits for the session's cookies.
-	said string
-}
-
-// Screen is what an agent is shown after a call.
-type Screen struct {
-	URL, Title scrub.Text
-	View       scrub.Text
-	// Notes report dialogs, downloads, new tabs, refused requests and advice.
-	Notes []scrub.Text
-	// Tabs is set by the tab verbs, and whenever more than one tab is open.
-	Tabs []Tab
-}
-
-// Tab is an open tab or popup.
-type Tab struct {
-	Index      int // from 0, in the order of opening
-	URL, Title scrub.Text
-	Current    bool
 }
 
 // Capture is a scrubbed page that replay can read, and what the detector chose

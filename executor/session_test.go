@@ -14,10 +14,12 @@ import (
 	"time"
 
 	"keyusher/executor"
+	"keyusher/executor/internal/act"
 	"keyusher/fault"
 	"keyusher/origin"
 	"keyusher/sandbox"
 	"keyusher/scrub"
+	"keyusher/secret"
 	"keyusher/testpages/flows"
 )
 
@@ -29,7 +31,7 @@ func (a *agent) ends() {
 	case <-time.After(hung):
 		a.t.Fatal("the session does not end")
 	}
-	a.fails(just(executor.View))
+	a.fails(just(act.View))
 }
 
 func TestClosedSessionSaysSo(t *testing.T) {
@@ -53,7 +55,7 @@ func TestCancelledLoginEndsItsAttempt(t *testing.T) {
 		t.Errorf("got %+v", verdict)
 	}
 	a.session.Close()
-	if ended := a.run.Vault.Ledger().Ended; !slices.Equal(ended, []executor.Attempt{executor.AttemptUnknown}) {
+	if ended := a.run.Vault.Ledger().Ended; !slices.Equal(ended, []secret.Attempt{secret.AttemptUnknown}) {
 		t.Errorf("the attempts ended as %v, want one unknown", ended)
 	}
 }
@@ -63,7 +65,7 @@ func TestEveryFillIsOnRecord(t *testing.T) {
 	a := loggedIn(t, flows.Named("OIDC with every interruption"))
 	ledger := a.run.Vault.Ledger()
 	want := []flows.Fill{{Label: scrub.Username, To: a.run.Provider}, {Label: scrub.Password, To: a.run.Provider}, {Label: scrub.Code, To: a.run.Provider}}
-	if !slices.Equal(ledger.Fills, want) || !slices.Equal(ledger.Ended, []executor.Attempt{executor.AttemptAccepted}) {
+	if !slices.Equal(ledger.Fills, want) || !slices.Equal(ledger.Ended, []secret.Attempt{secret.AttemptAccepted}) {
 		t.Errorf("got %+v", ledger)
 	}
 }
@@ -81,8 +83,8 @@ var errBroken = &fault.Error{Code: "broken", Message: "it is broken", Fix: "mend
 // broken is a vault that cannot be read and an audit trail that cannot be written.
 type broken struct{ *flows.Vault }
 
-func (broken) Credential(context.Context) (executor.Credential, error) {
-	return executor.Credential{}, errBroken
+func (broken) Credential(context.Context) (secret.Credential, error) {
+	return secret.Credential{}, errBroken
 }
 func (broken) Fill(scrub.Label, origin.Origin) error { return errBroken }
 
@@ -104,7 +106,7 @@ func TestNothingIsFilledWithoutVaultOrAudit(t *testing.T) {
 	}
 }
 
-func TestNothingListens(t *testing.T) {
+func TestSiteThatIsDownIsUnreachable(t *testing.T) {
 	t.Parallel()
 	a := open(t, flows.Flow{Want: []executor.Outcome{executor.Unreachable}, Evidence: "(?i)refused"})
 	a.run.Close()
@@ -131,7 +133,7 @@ func TestTabLimit(t *testing.T) {
 	run := serve(t, flows.Plain(nil))
 	a := openIn(t, own, run, run.Job())
 	a.mustLogin(executor.LoggedIn)
-	a.do(just(executor.NewTab)).fails(just(executor.NewTab))
+	a.do(just(act.NewTab)).fails(just(act.NewTab))
 }
 
 func judgeWith(t *testing.T, config sandbox.Config, run *flows.Run) {
@@ -190,7 +192,7 @@ func TestAuthenticatedUpstreamProxy(t *testing.T) {
 	}))
 	t.Cleanup(proxy.Close)
 	config := network.Config()
-	config.UpstreamProxy = scrub.NewSecret("http://gate:sesame@" + proxy.Listener.Addr().String())
+	config.UpstreamProxy = secret.New("http://gate:sesame@" + proxy.Listener.Addr().String())
 	if judgeWith(t, config, run); tunnels.Load() == 0 {
 		t.Error("the login went round the proxy")
 	}

@@ -2,218 +2,220 @@ package executor
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"time"
 
 	"keyusher/dom"
+	"keyusher/executor/internal/chrome"
+	"keyusher/executor/internal/gate"
 	"keyusher/formdetect"
-	"keyusher/scrub"
+	"keyusher/login"
 )
 
-// submission is a form that was sent, and how its page looked then.
+// submission is the live side of a form that was sent.
 type submission struct {
-	doc     *document
-	sent    *traffic
-	refs    []int32  // of the fields that were filled
-	fields  []string // their identities
-	focus   element  // the last of them
-	button  element
-	caption string // of the form's own button
-	retries int    // left, should the button's click send nothing
-
-	said                   map[string]bool
-	signOut                *dom.Node
-	hadAccount, hadCaptcha bool
+	doc    *chrome.Document
+	sent   *chrome.Traffic
+	focus  chrome.Element // the last field that was filled
+	button chrome.Element
+	filled []int32
 }
 
-// stillThere reports whether a form has the very fields that were filled.
-func (s *submission) stillThere(form *formdetect.Form) bool {
-	return slices.ContainsFunc(form.Fields, func(f formdetect.Field) bool { return slices.Contains(s.refs, f.Node.Ref) })
-}
+const (
+	// lastDigitPause is how long pages wait before they send a complete code, so that its last digit can be seen.
+	lastDigitPause = 350 * time.Millisecond
+	// guardPatience is how long a request that typing caused may take to reach the guard.
+	guardPatience = 300 * time.Millisecond
+	// answerPatience bounds a question to a page that may be on its way out.
+	answerPatience = 250 * time.Millisecond
+	// buttonPatience is how long a disabled button may take to notice the filled fields.
+	buttonPatience = 2 * time.Second
+)
 
-// asksAgain reports whether a form asks for a field that was sent.
-func (s *submission) asksAgain(form *formdetect.Form) bool {
-	return slices.ContainsFunc(form.Fields, func(f formdetect.Field) bool { return slices.Contains(s.fields, identity(f.Node)) })
-}
-
-func captionOf(form *formdetect.Form) string {
-	if form.Submit == nil {
-		return ""
+func (l *loginLoop) prepare(ctx context.Context, snap *chrome.Snapshot, m login.Move) ([]gate.Filling, error) {
+	fillings, err := l.gate.Prepare(ctx, snap, m.Entries)
+	if err == nil {
+		err = l.gate.OfferPasskey(ctx, snap)
+		l.browser.AwaitPictures(ctx)
+		l.gate.AboutToSubmit()
 	}
-	return form.Submit.Caption(80)
+	return fillings, err
 }
 
-func (l *login) fillAndSubmit(ctx context.Context, r *reading, form *formdetect.Form) error {
-	entries, err := l.plan(ctx, form)
+// mark starts the record of what may become a submit's answer, which can come before the submit is known.
+func (l *loginLoop) mark() *chrome.Traffic {
+	l.forgetDialogs()
+	return l.browser.Mark()
+}
+
+func (l *loginLoop) submitted(sub *submission, fillings []gate.Filling) {
+	l.last = sub
+	l.gate.Submitted(fillings)
+}
+
+func (l *loginLoop) fillAndSubmit(ctx context.Context, snap *chrome.Snapshot, m login.Move) (login.Result, error) {
+	fillings, err := l.prepare(ctx, snap, m)
 	if err != nil {
-		return err
+		return login.Result{}, err
 	}
-	if has(entries, scrub.Password) {
-		if err := l.beginAttempt(ctx, !r.top().inert); err != nil {
-			return err
+	first := snap.Element(m.Form.Fields[0].Node)
+	sub, delivered := &submission{doc: first.Doc, focus: first}, chrome.Locked(l.browser, l.gate.Deliveries)
+	for i, f := range fillings {
+		sub.sent, sub.focus = l.mark(), f.Element
+		// A field that kept its secret through a hindrance is not typed twice.
+		if !f.Node.Is(dom.Ours) || !f.Node.Is(dom.Filled) || f.Node.Is(dom.Typed) || f.IsCode() {
+			err = l.gate.Fill(ctx, f)
 		}
-	}
-	if err := l.offerPasskey(ctx, r); err != nil {
-		return err
-	}
-	sub := l.newSubmission(r, form, entries)
-	if r.top().inert && form.Submit != nil && form.Submit.Visible() {
-		return l.submitInert(ctx, r, form, sub, entries)
-	}
-	delivered := locked(l.browser, func() int { return l.guard.delivered })
-	var filled []int32
-	for _, e := range entries {
-		sub.sent, sub.focus = l.mark(), r.element(e.field)
-		// A field that kept its secret through a stumble is not typed twice.
-		if !e.field.Is(dom.Ours) || !e.field.Is(dom.Filled) || e.label == scrub.Code {
-			err = l.fill(ctx, r, e)
-		}
-		if e.label == scrub.Password || e.label == scrub.Code {
-			if l.sentItself(ctx, sub, e, delivered, err == nil && e.field == entries[len(entries)-1].field) {
-				l.submitted(sub, entries)
-				return nil
-			}
+		complete := err == nil && i == len(fillings)-1
+		if f.IsPassword() && l.passwordSentItself(ctx, sub, delivered) || (f.IsCode() || f.IsPart()) && complete && snap.Scripted && l.boxesSentThemselves(ctx, sub) {
+			l.submitted(sub, fillings)
+			return login.Result{Sent: true}, nil
 		}
 		if err != nil {
-			return err
+			return login.Result{}, err
 		}
-		filled = append(filled, sub.focus.id)
 	}
 	// Typing a username, or leaving its field, can bring out the rest of the form, so it is read again.
-	if form.Kind == formdetect.FirstStep && r.scripted && len(entries) > 0 && !entries[0].field.Is(dom.Ours) {
-		if passwordField(form) != nil {
-			_, err = run[nothing](ctx, sub.focus.doc, "leaveField")
+	if m.Form.Kind == formdetect.FirstStep && snap.Scripted && len(fillings) > 0 && !fillings[0].Node.Is(dom.Ours) {
+		if login.PasswordField(m.Form) != nil {
+			_, err = chrome.Run[chrome.Nothing](ctx, sub.focus.Doc, "leaveField")
 		}
-		return err
+		return login.Result{}, err
 	}
-	return l.submit(ctx, r, form, sub, entries, filled)
+	return l.submit(ctx, snap, m.Form, sub, fillings, delivered)
 }
 
-// submitInert sends a form that no script watches, so that nothing can happen between its fields.
-func (l *login) submitInert(ctx context.Context, r *reading, form *formdetect.Form, sub *submission, entries []entry) error {
-	sub.sent, sub.button, sub.retries = l.mark(), r.element(form.Submit), 2
-	if len(entries) > 0 {
-		sub.focus = r.element(entries[len(entries)-1].field)
+// submit sends a filled form, unless it is no longer what we meant it to be.
+func (l *loginLoop) submit(ctx context.Context, snap *chrome.Snapshot, form *formdetect.Form, sub *submission, fillings []gate.Filling, delivered int) (login.Result, error) {
+	for _, f := range fillings {
+		sub.filled = append(sub.filled, f.Element.ID)
 	}
-	sent, err := l.fillAndFollow(ctx, r, entries, sub.button)
-	if errors.Is(err, errMoved) && locked(l.browser, sub.sent.silent) {
-		return err // the page had gone before the call
+	err := review(ctx, snap, form, sub.doc, sub.filled)
+	if len(fillings) > 0 && chrome.Locked(l.browser, func() bool { return l.sentItself(sub, delivered) }) {
+		l.submitted(sub, fillings) // as the last field was left
+		return login.Result{Sent: true}, nil
 	}
-	if sent {
-		l.submitted(sub, entries)
+	if err != nil {
+		return login.Result{}, err
 	}
-	if sent || err != nil {
-		return err
+	send, repeatable, err := l.wayToSend(ctx, snap, form, sub)
+	if err != nil {
+		return login.Result{}, err
 	}
-	sub.retries = 0
-	return l.submit(ctx, r, form, sub, entries, nil)
-}
-
-func (l *login) newSubmission(r *reading, form *formdetect.Form, entries []entry) *submission {
-	if l.last == nil && l.oldCookies.via == nil {
-		l.oldCookies = l.askForCookies()
-	}
-	first := r.element(form.Fields[0].Node)
-	sub := &submission{
-		doc: first.doc, focus: first, said: map[string]bool{}, signOut: r.signs.SignOut,
-		hadAccount: r.signs.Account != nil, hadCaptcha: r.hasCaptcha(form), caption: captionOf(form),
-	}
-	for _, m := range slices.Concat(r.signs.Messages, r.signs.Notices) {
-		sub.said[m.Text] = true
-	}
-	for _, e := range entries {
-		sub.refs, sub.fields = append(sub.refs, e.field.Ref), append(sub.fields, identity(e.field))
-	}
-	return sub
-}
-
-// sentItself reports whether typing a password or a code made the page submit.
-func (l *login) sentItself(ctx context.Context, sub *submission, e entry, delivered int, complete bool) bool {
-	asked := func() bool { return sub.doc.gone || sub.doc.frame.moving() }
-	if e.label == scrub.Code {
-		if !complete || sub.doc.inert {
-			return false
-		}
-		// Pages wait a moment, so that the last digit can be seen.
-		const pause = 350 * time.Millisecond
-		return l.until(ctx, pause, func() bool { return asked() || l.question(sub.sent) != nil || sub.sent.frames > 0 })
-	}
-	// Only the guard knows whether a request that the typing caused holds the password.
-	l.until(ctx, shortly, func() bool { return !l.unanswered(sub.sent) || l.guard.delivered > delivered })
-	return locked(l.browser, func() bool { return l.guard.delivered > delivered || l.question(sub.sent) != nil && asked() })
-}
-
-// submit clicks the form's button, or presses Enter where there is none to click.
-func (l *login) submit(ctx context.Context, r *reading, form *formdetect.Form, sub *submission, entries []entry, filled []int32) error {
-	var at aim
-	var err error = &hindrance{state: "invisible"}
-	if form.Submit != nil && form.Submit.Visible() {
-		sub.button = r.element(form.Submit)
-		at, err = l.pointAtButton(ctx, r, sub.button, filled)
-		if hindered(err, "disabled") && l.unlock(ctx, r, form) {
-			at, err = l.pointAtButton(ctx, r, sub.button, filled)
-		}
-	}
-	clickable := err == nil || hindered(err, "glazed")
-	if clickable {
-		sub.retries = 2
-	} else {
-		if !hindered(err, "invisible") && !hindered(err, "disabled") && !hindered(err, "buried") {
-			return err
-		}
-		if err := sub.focus.run(ctx, "focusOn"); err != nil {
-			return err
-		}
-		if hindered(err, "disabled") {
-			sub.retries = 2 // it may be enabled yet
-		}
-		if text := form.UnmarkedButton(); form.Submit == nil && text != nil {
-			sub.button, sub.retries = r.element(text), 2 // should Enter send nothing
-		}
-	}
-	// From here on the attempt counts, whatever becomes of the event.
 	sub.sent = l.mark()
-	l.submitted(sub, entries)
-	switch {
-	case !clickable:
-		return pressNamed(ctx, r.tab.via, "Enter")
-	case err != nil:
-		return activate(ctx, sub.button)
+	if err = send(); err == nil {
+		if why := l.whyUnsent(ctx, sub, delivered); why != nil {
+			return login.Result{}, why
+		}
 	}
-	return clickAt(ctx, sub.button.doc.via, at, 1)
+	// The attempt counts, whatever has become of the event.
+	l.submitted(sub, fillings)
+	return login.Result{Sent: true, Repeatable: repeatable}, err
+}
+
+func (sub *submission) leaving() bool { return sub.doc.Gone || sub.doc.Frame.Moving() }
+
+// passwordSentItself reports whether typing the password made the page submit.
+// Only the guard knows whether a request that the typing caused holds it.
+func (l *loginLoop) passwordSentItself(ctx context.Context, sub *submission, delivered int) bool {
+	b := l.browser
+	b.Until(ctx, guardPatience, func() bool { return !b.Unanswered(sub.sent) || l.gate.Deliveries() > delivered })
+	return chrome.Locked(b, func() bool { return l.sentItself(sub, delivered) })
+}
+
+// sentItself is the answer so far. The caller holds the lock.
+func (l *loginLoop) sentItself(sub *submission, delivered int) bool {
+	return l.gate.Deliveries() > delivered || l.browser.Question(sub.sent) != nil && sub.leaving()
+}
+
+func (l *loginLoop) boxesSentThemselves(ctx context.Context, sub *submission) bool {
+	return l.browser.Until(ctx, lastDigitPause, func() bool {
+		return sub.leaving() || l.browser.Question(sub.sent) != nil || sub.sent.SocketFrames > 0
+	})
+}
+
+// wayToSend returns a click on the form's button, or Enter where there is none to
+// click, and whether there is more to try should that send nothing.
+func (l *loginLoop) wayToSend(ctx context.Context, snap *chrome.Snapshot, form *formdetect.Form, sub *submission) (send func() error, repeatable bool, err error) {
+	var at chrome.Aim
+	err = &chrome.Hindrance{State: "invisible"}
+	if form.Submit != nil && form.Submit.Visible() {
+		sub.button = snap.Element(form.Submit)
+		at, err = l.pointAtButton(ctx, snap, sub.button, sub.filled)
+		if chrome.Hindered(err, "disabled") && l.unlock(ctx, snap, form) {
+			if err := l.ticked(login.LockingBox(form)); err != nil {
+				return nil, false, err
+			}
+			at, err = l.pointAtButton(ctx, snap, sub.button, sub.filled)
+		}
+	}
+	disabled := chrome.Hindered(err, "disabled") // it may be enabled yet
+	switch {
+	case err == nil:
+		return func() error { return chrome.ClickAt(ctx, sub.button.Doc.Via, at, 1) }, true, nil
+	case chrome.Hindered(err, chrome.UnderTransparent):
+		return func() error { return chrome.Activate(ctx, sub.button) }, true, nil
+	case !disabled && !chrome.Hindered(err, "invisible") && !chrome.Hindered(err, "buried"):
+		return nil, false, err
+	}
+	if text := form.UnmarkedButton(); form.Submit == nil && text != nil {
+		sub.button, repeatable = snap.Element(text), true
+	}
+	return func() error { return chrome.PressNamed(ctx, snap.Tab.Via, "Enter") }, repeatable || disabled, sub.focus.Run(ctx, "focusOn")
 }
 
 // pointAtButton gives a disabled button time to notice the filled fields, and a
 // real key in each, which some pages wait for.
-func (l *login) pointAtButton(ctx context.Context, r *reading, button element, filled []int32) (aim, error) {
+func (l *loginLoop) pointAtButton(ctx context.Context, snap *chrome.Snapshot, button chrome.Element, filled []int32) (chrome.Aim, error) {
 	for began, nudged := time.Now(), false; ; nudged = true {
-		at, err := l.pointAt(ctx, button, filled...)
-		if !hindered(err, "disabled") && !hindered(err, "moving") || time.Since(began) > 2*soon {
+		at, err := l.browser.PointAt(ctx, button, filled...)
+		if !chrome.Hindered(err, "disabled") && !chrome.Hindered(err, "moving") || time.Since(began) > buttonPatience {
 			return at, err
 		}
 		for _, id := range filled {
-			if !nudged && (element{button.doc, id}).run(ctx, "focusOn") == nil {
-				err = pressNamed(ctx, r.tab.via, "End")
+			if !nudged && (chrome.Element{Doc: button.Doc, ID: id}).Run(ctx, "focusOn") == nil {
+				err = chrome.PressNamed(ctx, snap.Tab.Via, "End")
 			}
 		}
 		if ctx.Err() != nil {
 			return at, err
 		}
 		if nudged {
-			l.until(ctx, stillness/2, button.doc.frame.moving)
+			l.browser.Until(ctx, chrome.Stillness/2, button.Doc.Frame.Moving)
 		}
 	}
 }
 
-func (l *login) submitted(sub *submission, entries []entry) {
-	l.last, l.personal = sub, false
-	l.update(func() { l.notices.dialogs = nil })
-	l.passwordSent = l.passwordSent || has(entries, scrub.Password)
-	if has(entries, scrub.Code) {
-		l.codeSent, l.code = true, Code{}
+// unlock ticks the one box that a disabled button may be waiting for, and
+// reports whether that enabled it. If not, the tick is taken back.
+func (l *loginLoop) unlock(ctx context.Context, snap *chrome.Snapshot, form *formdetect.Form) bool {
+	b, box := l.browser, login.LockingBox(form)
+	if box == nil || b.Click(ctx, snap.Element(box), 1) != nil {
+		return false
 	}
-	if !l.passwordSent && (has(entries, scrub.Username) || len(entries) == 0) {
-		l.namedAt = append(l.namedAt, sub.doc.origin)
+	b.AwaitReaction(ctx)
+	if _, err := b.PointAt(ctx, snap.Element(form.Submit)); chrome.Hindered(err, "disabled") {
+		_ = b.Click(ctx, snap.Element(box), 1)
+		return false
 	}
+	return true
+}
+
+func (l *loginLoop) ticked(box *dom.Node) error {
+	return l.gate.Ticked(formdetect.NameOf(box), box.Owner().Origin)
+}
+
+// submitAgain repeats a submit, unless it has sent something after all.
+func (l *loginLoop) submitAgain(ctx context.Context, snap *chrome.Snapshot, how login.Kind) error {
+	b, sub := l.browser, l.last
+	if how == login.PressEnter {
+		if err := sub.focus.Run(ctx, "focusOn"); err != nil || !chrome.Locked(b, sub.sent.Silent) {
+			return err
+		}
+		return chrome.PressNamed(ctx, snap.Tab.Via, "Enter")
+	}
+	at, err := b.PointAt(ctx, sub.button, sub.filled...)
+	if err != nil || !chrome.Locked(b, sub.sent.Silent) {
+		return err
+	}
+	return chrome.ClickAt(ctx, sub.button.Doc.Via, at, 1)
 }

@@ -7,35 +7,28 @@ import (
 	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/page"
 
 	"keyusher/dom"
+	"keyusher/executor/internal/chrome"
+	"keyusher/executor/internal/gate"
 	"keyusher/fault"
-	"keyusher/formdetect"
-	"keyusher/origin"
-	"keyusher/scrub"
+	"keyusher/login"
+	"keyusher/secret"
 )
 
 // Takeover is a person's hold on a session. While it lasts, the agent can
-// neither see nor act. It is for the owner alone: it shows pixels.
+// neither see nor act.
 type Takeover struct {
-	s       *Session
-	release sync.Once
-	// The session's turn guards the rest.
-	typed    string // since the focus last moved
-	released bool
+	// Start is where on the page the person's part begins, or zero.
+	Start Spot
+
+	s        *Session
+	release  sync.Once
+	released bool // guarded by the session's turn
 }
 
-// ErrTakenOver answers the agent's calls while a person has the session.
-var ErrTakenOver = errTakenOver
-
-// Picture is the current tab as a person sees it. Gestures use its pixels.
-type Picture struct {
-	JPEG []byte
-	// Origin is the browser's word on the page, which the page cannot forge.
-	Origin   origin.Origin
-	Approved bool
-}
+// Spot is a place in a Picture.
+type Spot struct{ X, Y float64 }
 
 // GestureKind names what a person did.
 type GestureKind string
@@ -56,176 +49,202 @@ const (
 type Gesture struct {
 	Kind         GestureKind
 	X, Y, DeltaY float64
-	Text         scrub.Secret
+	Text         secret.Value
 	Key          string
 }
 
 const gestureTimeout = 10 * time.Second
 
+var (
+	errLoggedIn    = fault.New("not_waiting", "the login has already succeeded", "hand the session back")
+	errNothingSent = fault.New("not_waiting", "the page sent nothing", "check your answer, and press the site's own button")
+	errChosenPage  = fault.New("refused", "the agent has acted since the site got the password, so the vault fills nothing on this page",
+		"finish the site's steps yourself, or end the session and have the agent log in again")
+)
+
 // TakeOver gives the session to a person until Release.
 func (s *Session) TakeOver(ctx context.Context) (*Takeover, error) {
 	return inTurn(ctx, s, func(ctx context.Context) (*Takeover, error) {
-		if !s.takenOver.CompareAndSwap(false, true) {
-			return nil, errTakenOver
+		if !s.gate.TakeOver() {
+			return nil, ErrTakenOver
 		}
-		s.update(func() { s.changes++ }) // Resume looks more often from now on
-		return &Takeover{s: s}, nil
+		s.browser.Update(func() { s.browser.Changes++ }) // Resume looks more often from now on
+		s.browser.DrawAll(ctx)
+		t := &Takeover{s: s}
+		if s.waitsForHuman() {
+			t.Start = s.showPersonsPlace(ctx)
+		}
+		return t, nil
 	})
+}
+
+func (s *Session) readForPerson(ctx context.Context) (*chrome.Snapshot, *login.Page, error) {
+	snap, err := s.browser.Capture(ctx, chrome.CaptureOptions{Login: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	return snap, login.Read(snap.Page), nil
+}
+
+// showPersonsPlace scrolls to the obstacle, and focuses it if it takes text. A page that hinders this is shown as it is.
+func (s *Session) showPersonsPlace(ctx context.Context) Spot {
+	ctx, cancel := context.WithTimeoutCause(ctx, gestureTimeout, chrome.ErrTimeout)
+	defer cancel()
+	snap, page, err := s.readForPerson(ctx)
+	if err != nil {
+		return Spot{}
+	}
+	place := page.PersonsPlace()
+	if place != nil && page.IsFreeForPerson(place) {
+		_ = snap.Element(place).Run(ctx, "focusOn")
+	}
+	// A frame in another process has coordinates of its own, so the frame stands for it.
+	for place != nil && snap.Element(place).Doc.Via != snap.Tab.Via {
+		place = place.Parent
+	}
+	if place == nil {
+		return Spot{}
+	}
+	at, _ := s.browser.PointAt(ctx, snap.Element(place))
+	return Spot{at.X, at.Y}
 }
 
 // Release empties the fields that the person typed into, and gives the session
 // back to the agent.
 func (t *Takeover) Release() {
 	t.release.Do(func() {
-		s := t.s
-		_, _ = inTurn(context.Background(), s, func(context.Context) (struct{}, error) {
-			ctx, cancel := s.aftermath(3 * time.Second)
+		_ = t.s.withTurn(context.Background(), func(context.Context) error {
+			ctx, cancel := t.s.aftermath(3 * time.Second)
 			defer cancel()
 			t.released = true
-			t.learnTyped()
-			s.dropAuthenticator()
-			defer s.takenOver.Store(false)
-			return struct{}{}, s.clearFields(ctx)
+			return t.s.gate.HandBack(ctx)
 		})
 	})
-}
-
-// Picture photographs the current tab. It takes no turn, so it also shows a
-// login that is going on.
-func (t *Takeover) Picture(ctx context.Context) (Picture, error) {
-	s := t.s
-	ctx, cancel := context.WithTimeoutCause(ctx, gestureTimeout, errTimeout)
-	defer cancel()
-	for {
-		var current *tab
-		var doc *document
-		var at origin.Origin
-		if !s.until(ctx, forever, func() bool {
-			current = s.current()
-			doc, at = current.top.doc, origin.Of(current.top.url)
-			return !current.top.moving()
-		}) {
-			return Picture{}, stopped(ctx)
-		}
-		shot, err := call(ctx, current.via, page.CaptureScreenshot, page.CaptureScreenshotParams{
-			Format: "jpeg", Quality: new(int64(70)), OptimizeForSpeed: new(true),
-		})
-		// A picture of one document must not carry another's origin.
-		if err == nil && !locked(s.browser, func() bool { return doc.gone }) {
-			return Picture{shot.Data, at, s.trusts(at)}, nil
-		}
-		s.until(ctx, 100*time.Millisecond, func() bool { return ctx.Err() != nil })
-		if ctx.Err() != nil || s.dead() {
-			return Picture{}, stopped(ctx)
-		}
-	}
 }
 
 // Input passes a gesture to the page.
 func (t *Takeover) Input(ctx context.Context, g Gesture) error {
 	s := t.s
-	_, err := inTurn(ctx, s, func(ctx context.Context) (struct{}, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, gestureTimeout, errTimeout)
+	return s.withTurn(ctx, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeoutCause(ctx, gestureTimeout, chrome.ErrTimeout)
 		defer cancel()
 		if t.released {
-			return struct{}{}, errClosed
+			return errClosed
 		}
-		defer s.update(func() { s.changes++ })
-		return struct{}{}, t.apply(ctx, g)
+		defer s.browser.Update(func() { s.browser.Changes++ })
+		return t.apply(ctx, g)
 	})
-	return err
 }
 
 func (t *Takeover) apply(ctx context.Context, g Gesture) error {
-	s, at := t.s, aim{X: g.X, Y: g.Y}
-	via := locked(s.browser, s.current).via
+	s, at := t.s, chrome.Aim{X: g.X, Y: g.Y}
+	via := chrome.Locked(s.browser, s.browser.Current).Via
 	if g.Kind != GestureText && g.Key != "Backspace" {
-		t.learnTyped()
+		s.gate.PersonLeftField()
 	}
 	if g.Kind == GestureDone || (g.Kind == GestureClick || g.Key == "Enter") && s.waitsForHuman() && t.submitsEmptyLogin(ctx, g) {
-		if s.waitsForHuman() {
-			s.login.personal = true
-		}
-		return nil
+		return t.goOn(ctx)
 	}
-	event := mouse("mouseMoved", at, 1)
+	event := chrome.Mouse("mouseMoved", at, 1)
 	switch g.Kind {
 	case GestureClick:
-		return clickAt(ctx, via, at, 1)
+		return chrome.ClickAt(ctx, via, at, 1)
 	case GestureText:
-		return t.typeSecretly(ctx, via, g.Text.Reveal())
+		return s.gate.TypeForPerson(ctx, via, g.Text)
 	case GestureKey:
-		if _, size := utf8.DecodeLastRuneInString(t.typed); g.Key == "Backspace" {
-			t.typed = t.typed[:len(t.typed)-size]
+		if g.Key == "Backspace" {
+			s.gate.PersonErased()
 		} else if utf8.RuneCountInString(g.Key) == 1 {
-			return t.typeSecretly(ctx, via, g.Key)
+			return s.gate.TypeForPerson(ctx, via, secret.New(g.Key))
 		}
-		return pressNamed(ctx, via, g.Key)
+		return chrome.PressNamed(ctx, via, g.Key)
 	case GestureDown:
-		event = mouse("mousePressed", at, 1)
+		event = chrome.Mouse("mousePressed", at, 1)
 	case GestureUp:
-		event = mouse("mouseReleased", at, 1)
+		event = chrome.Mouse("mouseReleased", at, 1)
 	case GestureDrag:
 		event.Buttons, event.ClickCount = 1, 0
 	case GestureScroll:
-		event = mouse("mouseWheel", at, 0)
-		event.DeltaY = g.DeltaY
+		return chrome.TurnWheel(ctx, via, Place{X: g.X, Y: g.Y}, Place{Y: g.DeltaY}, 0)
 	default:
 		return fault.New("bad_request", "there is no such gesture", "use the console as the worker serves it")
 	}
-	return dispatched(ctx, start(via, input.DispatchMouseEvent, event))
+	return chrome.Dispatched(ctx, chrome.Start(via, input.DispatchMouseEvent, event))
 }
 
-// typeSecretly types a person's text, into fields that no view will read.
-func (t *Takeover) typeSecretly(ctx context.Context, via *endpoint, text string) error {
-	t.typed += text
-	for _, r := range text {
-		// Code boxes pass the focus on with each key.
-		for _, doc := range locked(t.s.browser, t.s.documents) {
-			if _, err := run[nothing](ctx, doc, "claimForPerson"); err == nil {
-				doc.filled.Store(true)
-			}
-		}
-		if err := typeText(ctx, via, string(r)); err != nil {
-			return err
+// goOn sends the person's answer if the page needs no more, and else has the login go on.
+func (t *Takeover) goOn(ctx context.Context) error {
+	s := t.s
+	if !s.waitsForHuman() {
+		return errLoggedIn
+	}
+	if snap, page, err := s.readForPerson(ctx); err == nil {
+		if field, button := page.PersonsAnswer(); field != nil {
+			return t.sendAnswer(ctx, snap, field, button)
 		}
 	}
+	if s.loop.state.StaysOnPage(s.gate.Standing()) {
+		return errChosenPage
+	}
+	s.gate.PersonIsDone()
 	return nil
 }
 
-func (t *Takeover) learnTyped() {
-	t.s.scrubber.Add(scrub.Typed, scrub.NewSecret(t.typed))
-	t.typed = ""
+// sendAnswer clicks the form's button, or presses Enter in the field.
+func (t *Takeover) sendAnswer(ctx context.Context, snap *chrome.Snapshot, field, button *dom.Node) error {
+	b := t.s.browser
+	sent := b.Mark()
+	if button == nil || b.Click(ctx, snap.Element(button), 1) != nil {
+		if err := snap.Element(field).Run(ctx, "focusOn"); err != nil {
+			return err
+		}
+		if err := chrome.PressNamed(ctx, snap.Tab.Via, "Enter"); err != nil {
+			return err
+		}
+	}
+	if !b.Until(ctx, buttonPatience, func() bool { return !sent.Silent() }) {
+		return errNothingSent
+	}
+	return nil
 }
 
 // submitsEmptyLogin reports whether a gesture would send a login form that still
 // lacks its password. The person means "go on", and would waste their CAPTCHA.
 func (t *Takeover) submitsEmptyLogin(ctx context.Context, g Gesture) bool {
-	snap, err := t.s.capture(ctx, captureOptions{Login: true})
+	snap, page, err := t.s.readForPerson(ctx)
 	if err != nil {
 		return false
 	}
-	form := formdetect.Detect(snap.page).Login()
-	if form == nil || !form.Visible {
-		return false
-	}
-	secret := form.Field(formdetect.RolePassword)
-	if secret == nil {
-		secret = form.Field(formdetect.RoleUsername)
-	}
-	if secret == nil || secret.Is(dom.Filled) || form.Submit == nil && g.Kind == GestureClick {
+	form, field := page.AwaitsVault()
+	if form == nil || form.Submit == nil && g.Kind == GestureClick {
 		return false
 	}
 	if g.Kind != GestureClick {
 		// Enter on another button, or in a widget's own frame, is the widget's.
-		for n := range snap.page.Root.All() {
-			if n.Is(dom.Focused) && n.Owner() == secret.Owner() && (n.IsTextField() || n == form.Submit) {
+		for n := range snap.Page.Root.All() {
+			if n.Is(dom.Focused) && n.Owner() == field.Owner() && (n.IsTextField() || n == form.Submit) {
 				return true
 			}
 		}
 		return false
 	}
-	button := snap.element(form.Submit)
-	hit, _ := run[bool](ctx, button.doc, "isAt", arg(button.id), arg(g.X), arg(g.Y))
-	return hit && button.doc == snap.top()
+	button := snap.Element(form.Submit)
+	hit, _ := chrome.Run[bool](ctx, button.Doc, "isAt", chrome.Arg(button.ID), chrome.Arg(g.X), chrome.Arg(g.Y))
+	return hit && button.Doc == snap.Top()
+}
+
+// EnrolPasskey lets the site create one passkey, while the person drives it
+// there, and returns the passkey for the vault. It calls ready once the site may ask.
+func (t *Takeover) EnrolPasskey(ctx context.Context, ready func()) (secret.Passkey, error) {
+	// In turn, so that no authenticator is added after Release has taken it away.
+	if err := t.s.withTurn(ctx, func(ctx context.Context) error {
+		if t.released {
+			return gate.ErrNoPasskey
+		}
+		return t.s.gate.BeginEnrolment(ctx)
+	}); err != nil {
+		return secret.Passkey{}, err
+	}
+	ready()
+	return t.s.gate.AwaitEnrolment(ctx)
 }

@@ -4,7 +4,6 @@ package fault
 
 import (
 	"errors"
-	"fmt"
 )
 
 // Error is a failure that a user can act on. Message and Fix never hold a
@@ -19,11 +18,6 @@ type Error struct {
 // in the source against docs/errors.md.
 func New(code, message, fix string) *Error {
 	return &Error{Code: code, Message: message, Fix: fix}
-}
-
-// Newf is New with a formatted message.
-func Newf(code, fix, format string, args ...any) *Error {
-	return New(code, fmt.Sprintf(format, args...), fix)
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message + "; fix: " + e.Fix }

@@ -25,6 +25,7 @@ type Candidate struct {
 	// Signals index the list that [Priors] returns.
 	Signals []int
 
+	outline            *outline
 	group              *group
 	username, password *field
 	secrets, codes     []*field
@@ -83,7 +84,7 @@ func (o *outline) candidates() (found []Candidate) {
 }
 
 func (o *outline) candidate(g *group) (c *Candidate, rest []*group) {
-	c = &Candidate{group: g, live: o.live, page: o.page}
+	c = &Candidate{outline: o, group: g, live: o.live, page: o.page}
 	if !o.cast(c) {
 		return nil, nil
 	}
@@ -92,6 +93,9 @@ func (o *outline) candidate(g *group) (c *Candidate, rest []*group) {
 		c.password, c.secrets, c.pending, c.visible = nil, nil, true, true // a saved first step
 	}
 	c.setting = o.settingOf(c)
+	if c.password != nil && c.password.joining == nil {
+		c.password.joining = o.joiningAround(c)
+	}
 	c.count()
 	if !c.settle() {
 		return nil, rest
@@ -111,7 +115,7 @@ func (o *outline) candidate(g *group) (c *Candidate, rest []*group) {
 func (o *outline) cast(c *Candidate) bool {
 	c.secrets, c.codes = preferShown(c.group.having(senseSecret)), preferShown(c.group.having(senseCode))
 	if len(c.secrets) > 0 {
-		c.password = c.secrets[0]
+		c.password = o.findPassword(c.secrets)
 	}
 	c.username = findUsername(c.group, c.password)
 	if o.live && c.username != nil {
@@ -142,6 +146,10 @@ func (o *outline) frame(c *Candidate) (rest []*group) {
 		}
 	}
 	c.buttons = o.buttons(c.group, first, last)
+	if c.password == nil && len(c.codes) > 0 {
+		// "Log in with a password" leaves a code's form, whatever its markup.
+		c.buttons = slices.DeleteFunc(c.buttons, func(b button) bool { return b.caption.has(mPassword) && b.caption.has(mVia|mAnother) })
+	}
 	c.root, _ = o.join(o.parent(first.at), last.at)
 	if submit := c.submit(); submit != nil {
 		c.root, _ = o.join(c.root, submit.at)
@@ -211,6 +219,8 @@ func (c *Candidate) takesCode(f *field) bool {
 	const rivals = mTenant | mPersonal | mMessage | mService | mRecover
 	own, around := f.label|f.name, (c.heading | c.intro | c.markup | c.page.title | c.page.address).has(mOTP)
 	switch {
+	case f.joining != nil, f.row != nil && f.sense == senseSecret:
+		return false
 	case f.caption().only(mPassword, mCode), f.words().only(mIdentity|mPhone, mCode), own.has(rivals), f.node.InputType() == "email":
 		return false
 	case f.sense == senseSecret:

@@ -42,6 +42,15 @@ func isControl(n *dom.Node, inControl bool) bool {
 	return false
 }
 
+// isKey reports whether n is a key of a keyboard on the screen, dozens of which would crowd out the form's button.
+func isKey(n *dom.Node) bool {
+	if !n.IsButton() || submits(n) {
+		return false
+	}
+	caption := n.Caption(4)
+	return len(caption) == 1 && dom.Fold(caption) != ""
+}
+
 // spare takes the size of n's subtree from a budget. It is negative when the
 // subtree is larger, or holds a field.
 func spare(n *dom.Node, budget int) int {

@@ -51,7 +51,9 @@ func (s *scan) walk(parent *dom.Node, doc *scanned, inControl bool) {
 		case n.IsText():
 		case n.Document != nil:
 			s.document(n)
-		case n.Tag == "input" && n.IsTextField():
+		case n.Tag == "select" && listsCharacters(n):
+			doc.hasField = true
+		case n.IsTextField():
 			doc.hasField = doc.hasField || n.InputType() != "search" || readNames(n).has(mIdentity)
 		case isControl(n, inControl):
 			s.consider(n)

@@ -49,7 +49,7 @@ func (s *scan) consider(n *dom.Node) {
 		rank += r.Weight
 	}
 	if rank > 0 {
-		s.entrances = append(s.entrances, rankedEntrance{Entrance{n, kind == federated, kind == plain || kind == toPassword, kind == toPassword, reasons}, rank})
+		s.entrances = append(s.entrances, rankedEntrance{Entrance{n, kind == federated, kind == plain || kind == toPassword, kind == toPassword, kind == toOtherWays, reasons}, rank})
 	}
 }
 
@@ -59,6 +59,7 @@ const (
 	indirect entranceKind = iota
 	plain
 	toPassword
+	toOtherWays
 	federated
 )
 
@@ -69,6 +70,10 @@ func entranceReason(n *dom.Node, caption, markup meaning) (Reason, entranceKind)
 			return federated
 		}
 		return kind
+	}
+	otherWays := toOtherWays
+	if caption.has(mAccount | mIdentity) {
+		otherWays = indirect // another account
 	}
 	const elsewhere = mRecover | mChange | mSave | mSubscribe | mSearch | mReveal | mCancel | mRemember | mMessage | mSettings
 	switch {
@@ -86,7 +91,7 @@ func entranceReason(n *dom.Node, caption, markup meaning) (Reason, entranceKind)
 	case caption.has(mOTP) && (caption.has(mVia|mAnother) || !leaves(n)) && !caption.has(mSend):
 		return Reason{"offers-code", 3.5}, indirect
 	case caption.has(mAnother):
-		return Reason{"offers-another-way", 3}, indirect
+		return Reason{"offers-another-way", 3}, otherWays
 	case caption.only(mPassword, mFresh) && (n.Attr("role") == "tab" || !leaves(n)):
 		return Reason{"names-password", 2}, indirect
 	case caption.has(mMember) && caption.has(mAccount):

@@ -7,12 +7,22 @@ import (
 	"keyusher/dom"
 )
 
-// MatchExtra says which of a vault entry's field names belongs in the input, by
-// its name, id, label, placeholder or the text before it. An exact match beats
+// NamedBy says which of a vault entry's field names is the field's, by its caption,
+// name, id, label, placeholder or the text before it. An exact match beats
 // a whole-word one, which beats a synonym such as "tenant" for "company". It
 // reports false when no name fits, or when two fit equally well.
-func MatchExtra(field *dom.Node, names []string) (name string, ok bool) {
-	texts := describeExtra(field)
+func (f Field) NamedBy(names []string) (name string, ok bool) {
+	texts := []string{f.Caption}
+	switch {
+	case len(names) == 0:
+		return "", false
+	case f.Part.Subject == "":
+		texts = append(texts, describeExtra(f.Node)...)
+	}
+	return bestFit(texts, names)
+}
+
+func bestFit(texts, names []string) (name string, ok bool) {
 	best := 0
 	for _, candidate := range names {
 		fit := 0
@@ -31,12 +41,15 @@ func MatchExtra(field *dom.Node, names []string) (name string, ok bool) {
 	return name, true
 }
 
-func describeExtra(n *dom.Node) []string {
-	root := n
-	for root.Document == nil && root.Parent != nil {
-		root = root.Parent
+func indexAround(n *dom.Node) *dom.Index {
+	for n.Document == nil && n.Parent != nil {
+		n = n.Parent
 	}
-	label := dom.NewIndex(&dom.Page{Root: root}).Label(n, maxText)
+	return dom.NewIndex(&dom.Page{Root: n})
+}
+
+func describeExtra(n *dom.Node) []string {
+	label := indexAround(n).Label(n, maxText)
 	texts := []string{n.Attr("name"), n.Attr("id"), n.Attr("placeholder"), n.Attr("title"), n.Attr("autocomplete"), label}
 	for host := range hosts(n) {
 		texts = append(texts, host.Attr("label"), host.Attr("name"), host.Attr("placeholder"))
@@ -66,19 +79,20 @@ func textBefore(n *dom.Node) string {
 	return ""
 }
 
+const synonymFit, partialFit, exactFit = 1, 2, 1 << 20
+
 // extraFit is 0 for no match. Among partial matches a longer name fits better.
 func extraFit(name, text string) int {
-	const synonym, partial, exact = 1, 2, 1 << 20
 	wanted, given := dom.FoldName(name), dom.FoldName(text)
 	switch {
 	case wanted == "" || given == "":
 		return 0
 	case strings.ReplaceAll(wanted, " ", "") == strings.ReplaceAll(given, " ", ""):
-		return exact
+		return exactFit
 	case dom.NewVocabulary(wanted).MatchName(text) != 0:
-		return partial + len(wanted)
+		return partialFit + len(wanted)
 	case read(name).only(mTenant, mService) && read(text).only(mTenant, mService):
-		return synonym
+		return synonymFit
 	}
 	return 0
 }

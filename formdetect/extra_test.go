@@ -2,7 +2,7 @@ package formdetect
 
 import "testing"
 
-func TestMatchExtra(t *testing.T) {
+func TestNamedBy(t *testing.T) {
 	for _, c := range []struct {
 		markup string
 		names  []string
@@ -19,7 +19,7 @@ func TestMatchExtra(t *testing.T) {
 		{`<input placeholder=Shipping>`, []string{"pin", "", "*"}, ""},
 		{`<input placeholder=Database>`, []string{"company"}, ""},
 	} {
-		got, ok := MatchExtra(parse(t, c.markup, true).Inputs()[0], c.names)
+		got, ok := Field{Node: parse(t, c.markup, true).Inputs()[0]}.NamedBy(c.names)
 		if got != c.want || ok != (c.want != "") {
 			t.Errorf("%s with %q: got %q, %v; want %q", c.markup, c.names, got, ok, c.want)
 		}

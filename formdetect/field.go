@@ -1,6 +1,7 @@
 package formdetect
 
 import (
+	"cmp"
 	"iter"
 	"strconv"
 	"strings"
@@ -28,11 +29,19 @@ type field struct {
 	node  *dom.Node
 	form  *dom.Node // nil outside any form element
 	at    int
+	floor int // text before it belongs to another field
 	sense sense
 	label meaning // what a person reads on it
 	near  meaning // the text beside a field that has no label
 	name  meaning // what its markup calls it
 	hint  string  // its autocomplete attribute
+	text  string  // its label, placeholder or title
+
+	row     []Field // the boxes that it stands for, if it is the first of several
+	joining *Joining
+	// The first of a set of radio buttons stands for them all.
+	options int
+	chosen  bool
 }
 
 // caption is the label, or else the text that stands for one.
@@ -55,9 +64,9 @@ func (f *field) shown() bool {
 }
 
 // settled reports whether the page has filled the field and lets nobody change it.
-func (f *field) settled() bool {
-	return f.node.Is(dom.Filled) && (f.node.Is(dom.Disabled) || f.node.Has("readonly"))
-}
+func (f *field) settled() bool { return f.node.Is(dom.Filled) && f.fixed() }
+
+func (f *field) fixed() bool { return f.node.Is(dom.Disabled) || f.node.Has("readonly") }
 
 // namesTenant reports whether the field asks which organisation the account is in.
 func (f *field) namesTenant() bool {
@@ -67,6 +76,12 @@ func (f *field) namesTenant() bool {
 func (f *field) maxLength() int {
 	length, _ := strconv.Atoi(f.node.Attr("maxlength"))
 	return length
+}
+
+// width is how many characters a field takes or shows, or 0 if it does not say.
+func (f *field) width() int {
+	size, _ := strconv.Atoi(f.node.Attr("size"))
+	return max(cmp.Or(f.maxLength(), size), 0)
 }
 
 func (f *field) numeric() bool {
@@ -83,21 +98,27 @@ func (o *outline) describe(f *field, floor int) {
 	n := f.node
 	kind := n.InputType()
 	if kind == "radio" {
-		f.sense = senseRadio
+		f.sense, f.floor = senseRadio, floor
 		return
 	}
 	f.hint = strings.ToLower(n.Attr("autocomplete"))
 	f.name = readNames(n)
-	f.label = read(o.index.Label(n, maxText)) | readAttrs(n, "placeholder", "title")
+	label := o.index.Label(n, maxText)
+	f.label, f.floor = read(label)|readAttrs(n, "placeholder", "title"), floor
+	f.text = cmp.Or(label, n.Attr("placeholder"), n.Attr("title"))
 	for host := range hosts(n) {
 		f.label |= readAttrs(host, "label", "aria-label", "placeholder")
 		f.name |= readNames(host)
+		f.text = cmp.Or(f.text, host.Attr("label"), host.Attr("aria-label"), host.Attr("placeholder"))
 	}
 	if prompt := read(n.Value); kind == "text" && (!o.live || prompt.has(mPassword)) && !strings.Contains(n.Value, "@") {
 		f.label |= prompt &^ mText // old pages put the label in the value
 	}
 	if f.label&^mText == 0 {
 		f.near = o.textBeside(f, floor)
+	}
+	if said := f.caption(); said.has(mPassword) && said.has(mOTP|mCode) && n.IsTextField() {
+		f.joining = cmp.Or(joiningIn(o.wording(f), cueFollowed|cueAnd), joiningIn(n.Attr("placeholder"), cueFollowed|cueAnd))
 	}
 	f.sense = senseOf(f)
 }
@@ -189,7 +210,7 @@ func senseOf(f *field) sense {
 	switch {
 	case f.node.Tag == "select":
 		return senseSelect
-	case f.node.Tag == "textarea":
+	case f.node.Tag == "textarea" && !takesOneLine(f):
 		return senseEssay
 	case kind == "checkbox":
 		return senseCheckbox
@@ -197,6 +218,8 @@ func senseOf(f *field) sense {
 		return senseOther
 	case (f.label | f.name).has(mCaptcha) && !f.caption().has(mIdentity) && !words.has(mPassword) && kind != "email":
 		return senseCaptcha
+	case f.joining != nil:
+		return senseSecret
 	case asksForCode(f):
 		return senseCode
 	case f.node.Is(dom.Masked):
@@ -213,12 +236,23 @@ func senseOf(f *field) sense {
 	return senseText
 }
 
+// takesOneLine reports whether a text area is used as a field for a credential.
+func takesOneLine(f *field) bool {
+	const mostWords = 5
+	named := f.caption().only(mIdentity|mLogin|mPassword, mMessage) && len(wordsOf(f.text)) <= mostWords
+	return f.hints("username") || f.node.Attr("rows") == "1" && !f.words().has(mMessage|mSearch) || named
+}
+
 // asksForCode reports whether a field says that it takes a one-time code. Sites
 // also put autocomplete=one-time-code on other fields, to keep autofill away.
 func asksForCode(f *field) bool {
 	caption, masked := f.caption(), f.node.Is(dom.Masked)
 	switch {
-	case f.node.InputType() == "email" || f.label.only(mIdentity|mPhone, mOTP|mCode):
+	case f.node.InputType() == "email", masked && f.hints("current-password"):
+		return false
+	case f.hints("one-time-code") && !f.words().has(mUsername|mPassword) && (f.codeSized() || caption.has(mConfirm|mNext)):
+		return true
+	case f.label.only(mIdentity|mPhone, mOTP|mCode):
 		return false
 	case caption.has(mOTP):
 		return (!masked || !caption.has(mPassword)) && !f.name.only(mIdentity, mOTP|mCode)

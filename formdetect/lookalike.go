@@ -8,23 +8,26 @@ import (
 
 // Second guesses, for a caller that knows more than the page shows.
 
-// AsCode returns a form of one masked field as a code form, if the field is
-// named for a code or token and not for a password. Alone, such a page is a
+// AsCode returns a form of one field as a code form, if the field is
+// marked as a code, or named for one and not for a password. Alone, such a page is a
 // login by access token; after a password, it is a second factor.
 func (f *Form) AsCode() *Form {
 	field := f.Field(RolePassword)
-	if f.Kind != PasswordOnly || field == nil {
+	if lone := f.Fields[0].Node; f.Kind == FirstStep && len(f.Fields) == 1 && lone.Attr("autocomplete") == "one-time-code" && lone.InputType() != "email" {
+		field = lone
+	}
+	if f.Kind == Login || field == nil || len(f.Fields[0].Part.Positions)+len(f.Fields[0].Part.Widths) > 0 {
 		return nil
 	}
 	var said meaning
 	for _, text := range describeExtra(field) {
 		said |= read(text)
 	}
-	if !said.only(mCode|mOTP, mPassword) {
+	if !said.only(mCode|mOTP, mPassword) && field.Attr("autocomplete") != "one-time-code" {
 		return nil
 	}
 	code := *f
-	code.Kind, code.Fields = Code, []Field{{field, RoleCode}}
+	code.Kind, code.Fields = Code, []Field{{Node: field, Role: RoleCode, Caption: NameOf(field)}}
 	return &code
 }
 

@@ -64,6 +64,8 @@ func (o *outline) add(n *dom.Node, parent int, form *dom.Node, inControl bool) {
 	case isField(n):
 		o.fields = append(o.fields, &field{node: n, at: at, form: o.owner(n, form)})
 		descend = false
+	case isKey(n):
+		descend = false
 	case isControl(n, inControl):
 		o.controls = append(o.controls, control{node: n, at: at, form: o.owner(n, form)})
 		inControl = true

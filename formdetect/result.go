@@ -36,7 +36,7 @@ const (
 	RoleCode        Role = "code"
 	RoleNewPassword Role = "new_password"
 	RoleCaptcha     Role = "captcha"  // the answer to a CAPTCHA
-	RoleExtra       Role = "extra"    // any other text input or select, such as a tenant
+	RoleExtra       Role = "extra"    // any other text input, list or set of radio buttons, such as a tenant
 	RoleRemember    Role = "remember" // the "remember me" box
 )
 
@@ -44,6 +44,15 @@ const (
 type Field struct {
 	Node *dom.Node
 	Role Role
+	// Caption is what a person reads as its name.
+	Caption string
+	// Needed marks an extra field, or a code beside a password, that may not stay empty.
+	Needed bool
+	// Unchosen marks a list whose value only asks for a choice.
+	Unchosen bool
+	Part     Part
+	// Joining is set if the field takes a one-time code together with its secret.
+	Joining *Joining
 }
 
 // Reason is a signal that fired. A positive weight speaks for the choice.
@@ -56,13 +65,15 @@ type Reason struct {
 // Form is a set of fields that are submitted together, all in one document.
 type Form struct {
 	Kind Kind
-	// Fields are in document order. Each box of a split code is a field.
+	// Fields are in document order. Each box of a row is a field.
 	Fields []Field
 	// Submit may be disabled until the fields are filled. When nil, press Enter.
 	Submit *dom.Node
 	// Root holds every field. It need not be a form element.
 	Root    *dom.Node
 	Visible bool
+	// Enrols says that the form wants the first code of a new authenticator.
+	Enrols bool
 	// Confidence, from 0 to 1, is how sure the detector is that the form does,
 	// or does not, sign in.
 	Confidence float64
@@ -90,7 +101,9 @@ type Entrance struct {
 	Plain bool
 	// ToPassword marks the choice of a password over another way to sign in.
 	ToPassword bool
-	Reasons    []Reason
+	// ToOtherWays marks the way to a list of them.
+	ToOtherWays bool
+	Reasons     []Reason
 }
 
 // Result is what a page offers. Both lists are ranked, best first.

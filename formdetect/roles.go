@@ -8,22 +8,69 @@ import (
 
 // refine corrects each field's sense by its neighbours, for fields whose type lies.
 func (o *outline) refine(g *group) {
+	o.joinRows(g)
+	o.joinOptions(g)
 	o.findBoxes(g)
+	findMarkedCode(g)
 	secrets := preferShown(g.having(senseSecret))
 	if len(secrets) == 0 {
 		o.findStandIn(g)
 	}
 	if len(secrets) >= 2 {
 		first, last := secrets[0], secrets[len(secrets)-1]
-		if first.words().only(mIdentity|mIdent, mPassword) && last.words().has(mPassword) || first.hints("username") {
+		names := mIdentity
+		if !slices.ContainsFunc(g.having(senseText), func(f *field) bool { return usernameRank(f) > 0 }) {
+			names |= mIdent // beside a username, a masked "number" is a second secret
+		}
+		if first.row == nil && first.words().only(names, mPassword) && last.words().has(mPassword) || first.hints("username") {
 			first.sense = senseText
-		} else if last.words().only(mCode, mConfirm|mFresh) && !first.words().has(mCode) {
+		} else if last.joining == nil && last.row == nil && last.words().only(mCode|mOTP, mConfirm|mFresh) && !first.words().has(mCode|mOTP) {
 			last.sense = senseCode
 		}
 	}
+	o.findPlacedCode(g, len(secrets) > 0)
+}
+
+// findMarkedCode trusts autocomplete=one-time-code over a label that says
+// "password", unless the field is the only one that could take the password.
+func findMarkedCode(g *group) {
+	hasPassword := slices.ContainsFunc(g.having(senseSecret), func(f *field) bool { return !f.hints("one-time-code") })
+	for _, f := range g.fields {
+		alone := len(g.fields) == 1 && !f.node.Is(dom.Masked)
+		if f.hints("one-time-code") && f.typed() && f.caption().only(mPassword, mIdentity|mFresh|mConfirm) && f.joining == nil && (hasPassword || alone) {
+			f.sense = senseCode
+		}
+	}
+}
+
+// findPassword prefers the secret that is called the password to a PIN or a security number before it.
+func (o *outline) findPassword(secrets []*field) *field {
+	const mostInLogin = 3
+	if len(secrets) > 1 && len(secrets) <= mostInLogin {
+		marked := slices.DeleteFunc(slices.Clone(secrets), func(f *field) bool { return !f.hints("current-password") })
+		if len(marked) == 1 {
+			return marked[0]
+		}
+		for _, f := range secrets {
+			subject := o.wording(f)
+			if f.row != nil {
+				subject = f.row[0].Part.Subject
+			}
+			if f.words().has(mConfirm | mFresh) {
+				break
+			} else if namesPassword(subject) {
+				return f
+			}
+		}
+	}
+	return secrets[0]
+}
+
+// findPlacedCode tells a code from a CAPTCHA and from other text, by where it stands.
+func (o *outline) findPlacedCode(g *group, hasSecret bool) {
 	afterSecret := false
 	for _, f := range g.fields {
-		placed := afterSecret || len(secrets) > 0 && f.numeric() && f.codeSized()
+		placed := afterSecret || hasSecret && f.numeric() && f.codeSized()
 		if placed && f.sense == senseText && f.words().only(mCode, mIdentity|mIdent|mTenant|mPersonal|mMessage|mPhone|mRecover) {
 			f.sense = senseCode
 		}
@@ -38,9 +85,9 @@ func (o *outline) refine(g *group) {
 func (o *outline) findBoxes(g *group) {
 	const minBoxes, maxBoxes, maxWidth = 4, 8, 72
 	isBox := func(f *field) bool {
-		return f.typed() && (f.maxLength() == 1 || f.node.Attr("size") == "1" || f.node.Box.Width > 0 && f.node.Box.Width <= maxWidth)
+		return f.typed() && f.row == nil && (f.maxLength() == 1 || f.node.Attr("size") == "1" || f.node.Box.Width > 0 && f.node.Box.Width <= maxWidth)
 	}
-	if f := g.fields; len(f) == 2 && f[0].typed() && f[1].typed() && f[0].maxLength() == 3 && f[1].maxLength() == 3 {
+	if f := g.fields; len(f) == 2 && f[0].typed() && f[1].typed() && f[0].row == nil && f[0].maxLength() == 3 && f[1].maxLength() == 3 {
 		f[0].sense, f[1].sense = senseCode, senseCode // a code in two halves
 	}
 	for from := 0; from < len(g.fields); from++ {
@@ -179,7 +226,7 @@ func (c *Candidate) roles(kind Kind) []Field {
 	var fields []Field
 	for _, f := range c.group.fields {
 		if role := c.role(f, kind); role != "" {
-			fields = append(fields, Field{f.node, role})
+			fields = append(fields, c.fields(f, role)...)
 		}
 	}
 	return fields
@@ -193,6 +240,8 @@ func (c *Candidate) role(f *field, kind Kind) Role {
 		return RoleUsername
 	case f == c.password && kind.SignsIn():
 		return RolePassword
+	case (f.options > 1 || f.underDrawing()) && (kind.SignsIn() || kind == Code) && f.shown():
+		return RoleExtra
 	case c.visible && (!f.node.Visible() || !f.shown()), f.settled():
 		return ""
 	}
@@ -205,6 +254,10 @@ func (c *Candidate) role(f *field, kind Kind) Role {
 		return RoleCaptcha
 	case senseText, senseSelect:
 		return RoleExtra
+	case senseOther:
+		if kind := f.node.InputType(); kind == "date" || kind == "month" {
+			return RoleExtra
+		}
 	case senseCheckbox:
 		if f.words().has(mRemember) {
 			return RoleRemember
@@ -219,8 +272,10 @@ func (c *Candidate) secretRole(f *field, kind Kind) Role {
 		return RoleExtra // a PIN beside the password
 	case kind.SignsIn():
 		return ""
-	case f.words().has(mCurrent) || f.hints("current-password") || f == c.password && len(c.secrets) >= 3:
+	case f.saysCurrent(), f == c.password && len(c.secrets) >= 3 && !slices.ContainsFunc(c.secrets, (*field).saysCurrent):
 		return RolePassword
 	}
 	return RoleNewPassword
 }
+
+func (f *field) saysCurrent() bool { return f.words().has(mCurrent) || f.hints("current-password") }

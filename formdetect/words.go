@@ -76,7 +76,7 @@ func (m meaning) only(some, rivals meaning) bool { return m.has(some) && !m.has(
 type lexicon struct{ says, cancels *dom.Vocabulary }
 
 var words = sync.OnceValue(func() lexicon {
-	phrases := parseVocabulary()
+	phrases := parseVocabulary[meaning](vocabulary, meaningNames)
 	says := compile(phrases)
 	cancelling := map[string]meaning{}
 	for phrase, m := range phrases {
@@ -87,8 +87,8 @@ var words = sync.OnceValue(func() lexicon {
 	return lexicon{says, compile(cancelling)}
 })
 
-func compile(phrases map[string]meaning) *dom.Vocabulary {
-	builders := make([]strings.Builder, bits.Len64(uint64(mNeutral)))
+func compile[Set ~uint64](phrases map[string]Set) *dom.Vocabulary {
+	builders := make([]strings.Builder, 64)
 	for phrase, m := range phrases {
 		for ; m != 0; m &= m - 1 {
 			builders[bits.TrailingZeros64(uint64(m))].WriteString(phrase + "\n")
@@ -101,11 +101,11 @@ func compile(phrases map[string]meaning) *dom.Vocabulary {
 	return dom.NewVocabulary(lists...)
 }
 
-func parseVocabulary() map[string]meaning {
-	names := strings.Fields(meaningNames)
-	phrases := map[string]meaning{}
-	var current meaning
-	for line := range strings.Lines(vocabulary) {
+func parseVocabulary[Set ~uint64](file, listNames string) map[string]Set {
+	names := strings.Fields(listNames)
+	phrases := map[string]Set{}
+	var current Set
+	for line := range strings.Lines(file) {
 		line = strings.TrimSpace(line)
 		if name, isHeader := strings.CutPrefix(line, "["); isHeader {
 			current = 1 << slices.Index(names, strings.TrimSuffix(name, "]"))

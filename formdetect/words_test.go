@@ -23,7 +23,7 @@ func TestVocabularyIsWellFormed(t *testing.T) {
 }
 
 func TestEveryPhraseHasItsMeaning(t *testing.T) {
-	for phrase, want := range parseVocabulary() {
+	for phrase, want := range parseVocabulary[meaning](vocabulary, meaningNames) {
 		if got := read(phrase); got&want != want {
 			t.Errorf("%q means %b, want %b", phrase, got, want)
 		}

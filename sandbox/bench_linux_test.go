@@ -55,13 +55,13 @@ func BenchmarkSession(b *testing.B) {
 		began := time.Now()
 		browser.Allow(origin.Set{origin.Of(site.URL)}, nil)
 		must(page.visit(site.URL))
-		page.loaded = false
+		page.loaded = ""
 		must(page.evaluate(`document.querySelector("input").focus(); ""`))
 		must(page.call("Input.insertText", fields{"text": "someone"}))
 		for _, kind := range []string{"mousePressed", "mouseReleased"} {
 			must(page.send("Input.dispatchMouseEvent", fmt.Appendf(nil, `{"type":%q,"x":20,"y":18,"button":"left","clickCount":1}`, kind)))
 		}
-		for !page.loaded {
+		for page.loaded == "" {
 			_, _, err := page.read()
 			check(b, err)
 		}

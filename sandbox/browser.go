@@ -30,7 +30,7 @@ type cell struct {
 type launch struct {
 	program string
 	limits  limits
-	pin     string
+	options options
 	pipes   []*os.File // the browser's descriptors 3 and 4
 	stderr  *os.File
 }
@@ -40,6 +40,7 @@ type Browser struct {
 	cell     *cell
 	proxy    *proxy
 	limits   limits
+	options  options
 	replies  *os.File
 	commands *os.File
 	uploads  atomic.Int64
@@ -78,8 +79,8 @@ func (l *Launcher) Start(ctx context.Context) (*Browser, error) {
 }
 
 func (b *Browser) start(ctx context.Context, l *Launcher) (stderr *os.File, err error) {
-	pin, err := b.proxy.makeIdentity()
-	if err != nil {
+	b.options.Visitor = l.visitor
+	if b.options.Pin, err = b.proxy.makeIdentity(); err != nil {
 		return nil, startFault(err)
 	}
 	commandsIn, commands, err1 := os.Pipe()
@@ -92,7 +93,7 @@ func (b *Browser) start(ctx context.Context, l *Launcher) (stderr *os.File, err 
 		confine = startOnHost
 	}
 	if err = errors.Join(err1, err2, err3); err == nil {
-		b.cell, err = confine(ctx, launch{l.program, l.limits, pin, []*os.File{commandsIn, repliesOut}, stderrOut})
+		b.cell, err = confine(ctx, launch{l.program, l.limits, b.options, []*os.File{commandsIn, repliesOut}, stderrOut})
 	}
 	if err != nil {
 		closeAll(commands, replies, stderr)
@@ -157,7 +158,8 @@ func (b *Browser) Allow(approved, reach origin.Set) {
 }
 
 // Restrict closes the open connections that keep refuses, and refuses new ones
-// before any DNS lookup. keep is called from many goroutines; nil lifts it.
+// before any DNS lookup. A new WebSocket that keep refuses unread is read
+// instead, and keep is asked about all that it sends. keep is called from many goroutines; nil lifts it.
 func (b *Browser) Restrict(keep func(Connection) bool) { b.proxy.restrict(keep) }
 
 // Failure returns why the proxy's last connection to the origin's host and port

@@ -9,9 +9,10 @@ import (
 	"path"
 	"strings"
 	"testing"
+	"time"
 
 	"keyusher/origin"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 var isolations = []Isolation{Namespaces, Container}
@@ -30,14 +31,28 @@ func TestProbePasses(t *testing.T) {
 	}
 }
 
+// A random mark may start as a bitmap, a song or a font does.
+func TestProbeReadsAMarkOfAnyLetters(t *testing.T) {
+	l := newLauncher(t, Config{})
+	for _, letters := range []string{"BM", "ID3", "OTTO"} {
+		b, page := start(t, l)
+		if err := probeEgress(page, letters+"QWERTYUIOPASDFGHJKLZXCV"); err != nil {
+			t.Errorf("%s: %v", letters, err)
+		}
+		b.Destroy()
+	}
+}
+
 func TestBadConfig(t *testing.T) {
 	for words, cfg := range map[string]Config{
 		"no isolation":    {Isolation: "none"},
 		"negative":        {MemoryMiB: -1},
+		"no time zone":    {TimeZone: "Paris"},
+		"language tag":    {Languages: []string{"en;q=0.5 --no-sandbox"}},
 		"hosts entry":     {Hosts: map[string]string{"app.test": "there"}},
 		"cannot read":     {CAFiles: []string{t.TempDir() + "/missing"}},
 		"is not https":    {ClientCerts: []ClientCert{{Origin: origin.Of("http://app.test")}}},
-		"upstream proxy ": {UpstreamProxy: scrub.NewSecret("http://user:hunter2#x@proxy.test")},
+		"upstream proxy ": {UpstreamProxy: secret.New("http://user:hunter2#x@proxy.test")},
 	} {
 		_, err := New(cfg)
 		wantFault(t, err, "bad_config", words)
@@ -138,4 +153,25 @@ func TestCrossSiteFramesGetTheirOwnProcess(t *testing.T) {
 func TestPagesGetADesktopBrowser(t *testing.T) {
 	_, page := start(t, newLauncher(t, Config{}))
 	wantScript(t, page, "1280 true true", `[innerWidth, matchMedia("(hover: hover)").matches, !!open("about:blank")].join(" ")`)
+}
+
+func TestDeferredScriptIsAskedForBesideTheStyles(t *testing.T) {
+	asked := make(chan struct{})
+	site := origin.Of(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == "/":
+			say(`<link rel=stylesheet href=a.css><link rel=stylesheet href=b.css><script defer src=/app.js></script><body>page`)(w, r)
+		case r.URL.Path == "/app.js":
+			close(asked)
+		case strings.HasSuffix(r.URL.Path, ".css"):
+			select {
+			case <-asked:
+			case <-time.After(20 * time.Second):
+				t.Error("the script waits for the styles")
+			}
+		}
+	}).URL)
+	b, page := start(t, newLauncher(t, Config{}))
+	b.Allow(origin.Set{site}, nil)
+	wantPage(t, page, site, "page")
 }

@@ -50,7 +50,7 @@ func (p plan) enter() error {
 			return fmt.Errorf("%s: %w", step.name, err)
 		}
 	}
-	return syscall.Exec(program, append([]string{program}, chromeFlags(program, insideHome, ports, p.Pin)...), chromeEnv(insideHome))
+	return syscall.Exec(program, append([]string{program}, p.Options.flags(program, insideHome, ports)...), p.Options.env(insideHome))
 }
 
 func (p plan) mapUser() error {

@@ -15,15 +15,15 @@ type tab struct {
 	session string
 	target  string // the last that Chrome announced
 	lastID  int
-	loaded  bool
+	loaded  string // the loader of the last document that finished loading
 }
 
 type fields map[string]string
 
 // reply holds the result fields of every command that is used.
 type reply struct {
-	SessionID, ErrorText, Product string
-	Result                        struct{ Value string }
+	SessionID, LoaderID, ErrorText, Product string
+	Result                                  struct{ Value string }
 }
 
 func openTab(b *Browser) (*tab, error) {
@@ -37,7 +37,9 @@ func openTab(b *Browser) (*tab, error) {
 		return nil, err
 	}
 	t.session = attached.SessionID
-	_, err = t.call("Page.enable", fields{})
+	if _, err = t.call("Page.enable", fields{}); err == nil {
+		_, err = t.send("Page.setLifecycleEventsEnabled", []byte(`{"enabled":true}`))
+	}
 	return t, err
 }
 
@@ -85,7 +87,10 @@ func (t *tab) read() (id int, result reply, err error) {
 	var message struct {
 		ID     int
 		Method string
-		Params struct{ TargetInfo struct{ TargetID string } }
+		Params struct {
+			Name, LoaderID string
+			TargetInfo     struct{ TargetID string }
+		}
 		Result reply
 		Error  *struct{ Message string }
 	}
@@ -98,7 +103,9 @@ func (t *tab) read() (id int, result reply, err error) {
 	if message.Method == "Target.targetCreated" {
 		t.target = message.Params.TargetInfo.TargetID
 	}
-	t.loaded = t.loaded || message.Method == "Page.loadEventFired"
+	if message.Method == "Page.lifecycleEvent" && message.Params.Name == "load" {
+		t.loaded = message.Params.LoaderID
+	}
 	return message.ID, message.Result, err
 }
 
@@ -111,13 +118,8 @@ func (t *tab) evaluate(script string) (string, error) {
 
 // visit returns the text of a page, or Chrome's reason for not loading it.
 func (t *tab) visit(address string) (string, error) {
-	// A round trip to the page flushes the events of the one before.
-	if _, err := t.evaluate(`""`); err != nil {
-		return "", err
-	}
-	t.loaded = false
 	got, err := t.call("Page.navigate", fields{"url": address})
-	for err == nil && !t.loaded {
+	for err == nil && t.loaded != got.LoaderID {
 		_, _, err = t.read()
 	}
 	if err != nil {

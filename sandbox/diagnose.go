@@ -19,8 +19,8 @@ func startFault(err error) error {
 	if _, known := errors.AsType[*fault.Error](err); known || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return fault.Newf("no_sandbox", "check the worker's free memory and limits on files and processes; `keyusher doctor` tests each layer",
-		"the browser could not be started: %v", err)
+	return fault.New("no_sandbox", fmt.Sprintf("the browser could not be started: %v", err),
+		"check the worker's free memory and limits on files and processes; `keyusher doctor` tests each layer")
 }
 
 // exitFault explains a browser that ended by itself.

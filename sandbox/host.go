@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -70,8 +71,8 @@ func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
 	}
 	opened = append(opened, c.files)
 
-	c.cmd = exec.Command(l.program, chromeFlags(l.program, folder, ports, l.pin)...)
-	c.cmd.Env, c.cmd.Dir, c.cmd.ExtraFiles, c.cmd.Stderr = chromeEnv(folder), folder, l.pipes, l.stderr
+	c.cmd = exec.Command(l.program, l.options.flags(l.program, folder, ports)...)
+	c.cmd.Env, c.cmd.Dir, c.cmd.ExtraFiles, c.cmd.Stderr = l.options.env(folder), folder, l.pipes, l.stderr
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	owner := -1
 	if os.Geteuid() == 0 {
@@ -101,8 +102,8 @@ func startOnHost(_ context.Context, l launch) (_ *cell, err error) {
 }
 
 func tempFault(err error) error {
-	return fault.Newf("no_sandbox", "set TMPDIR to a folder that the worker can write to and every user may enter, such as /tmp",
-		"the temporary folder cannot hold the browser's profile: %v", err)
+	return fault.New("no_sandbox", fmt.Sprintf("the temporary folder cannot hold the browser's profile: %v", err),
+		"set TMPDIR to a folder that the worker can write to and every user may enter, such as /tmp")
 }
 
 // endGroup kills a process group and sees it gone. Its members are not the
@@ -114,11 +115,4 @@ func endGroup(group int) {
 	for try := 0; try < tries && syscall.Kill(-group, syscall.SIGKILL) == nil && measureGroup(group).processes > 0; try++ {
 		<-tick.C
 	}
-}
-
-// furnishHome prepares the browser's one writable folder. An owner of -1 keeps
-// the present one.
-func furnishHome(home string, owner int) error {
-	saved := filepath.Join(home, downloads)
-	return errors.Join(os.Mkdir(saved, 0o700), os.Chown(saved, owner, owner), os.Chown(home, owner, owner))
 }

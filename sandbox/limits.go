@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"time"
 
 	"keyusher/fault"
@@ -50,9 +51,9 @@ func (l limits) check(u usage) error {
 	const fix = "log in again and avoid that page, or ask the owner to raise the limit"
 	switch {
 	case u.bytes > int64(l.MemoryMiB)<<20:
-		return fault.Newf("limit_exceeded", fix, "the session's browser used more than %d MiB of memory", l.MemoryMiB)
+		return fault.New("limit_exceeded", fmt.Sprintf("the session's browser used more than %d MiB of memory", l.MemoryMiB), fix)
 	case u.processes > l.Processes:
-		return fault.Newf("limit_exceeded", fix, "the session's browser ran more than %d processes", l.Processes)
+		return fault.New("limit_exceeded", fmt.Sprintf("the session's browser ran more than %d processes", l.Processes), fix)
 	}
 	return nil
 }

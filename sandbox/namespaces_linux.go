@@ -31,7 +31,7 @@ const (
 type plan struct {
 	Program  string
 	Limits   limits
-	Pin      string
+	Options  options
 	Root     bool // the worker has mapped the users, and the child starts as root
 	UID, GID int  // the worker's
 }
@@ -39,7 +39,7 @@ type plan struct {
 // startInNamespaces runs this program again in new namespaces, where it builds
 // the sandbox and then turns into the browser, as their process 1.
 func startInNamespaces(ctx context.Context, l launch) (*cell, error) {
-	p := plan{l.program, l.limits, l.pin, canBecomeNobody(), os.Geteuid(), os.Getegid()}
+	p := plan{l.program, l.limits, l.options, canBecomeNobody(), os.Geteuid(), os.Getegid()}
 	encoded, err := json.Marshal(p)
 	if err != nil {
 		return nil, err

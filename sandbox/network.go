@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -37,8 +38,8 @@ func newNetwork(cfg Config) (n *network, err error) {
 		host := origin.Of("http://" + name).Host()
 		ip, err := netip.ParseAddr(strings.TrimSpace(address))
 		if host == "" || err != nil {
-			return nil, fault.Newf("bad_config", "map a host name to an IP address, such as app.example.com to 10.0.0.5",
-				"the hosts entry %q is not a name with an IP address", name)
+			return nil, fault.New("bad_config", fmt.Sprintf("the hosts entry %q is not a name with an IP address", name),
+				"map a host name to an IP address, such as app.example.com to 10.0.0.5")
 		}
 		n.hosts[host] = canonical(ip)
 	}

@@ -14,7 +14,7 @@ type grant struct{ approved, reach origin.Set }
 
 func privateFault() *fault.Error {
 	return fault.New("private_address", "the host is at a private address that this login does not name",
-		"ask the owner to add its origin to the entry with --reach, or with --origin if it takes the login")
+		"ask the owner to add its origin to the entry with --reach, or with --origin if it takes the login; that holds from the next `keyusher login NAME`")
 }
 
 // names reports whether the job lists the host and port, under either scheme.

@@ -66,13 +66,15 @@ func (l *Launcher) Probe(ctx context.Context) []Check {
 	}
 	checks = append(checks, l.probeIsolation(t)...)
 	return append(checks,
-		finding("egress", "a named loopback server is reached through the proxy, and another is refused", probeEgress(t)),
+		finding("egress", "a named loopback server is reached through the proxy, and another is refused", probeEgress(t, rand.Text())),
 		finding("fonts", "text is drawn", probeFonts(t)))
 }
 
-func probeEgress(t *tab) error {
-	mark := rand.Text()
+// probeEgress knows its own server's page by mark.
+func probeEgress(t *tab, mark string) error {
 	server := &http.Server{ReadHeaderTimeout: probeTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		// A type that is left to be guessed from the first letters may be a picture's.
+		w.Header().Set("Content-Type", "text/plain")
 		_, _ = io.WriteString(w, mark)
 	})}
 	defer closeAll(server)
@@ -93,8 +95,12 @@ func probeEgress(t *tab) error {
 	if _, err := t.visit(other.String()); err == nil || !errors.Is(t.browser.Failure(other), privateFault()) {
 		return errors.New("the proxy did not refuse a private address")
 	}
-	if text, err := t.visit(named.String()); err != nil || !strings.Contains(text, mark) {
+	text, err := t.visit(named.String())
+	if err != nil {
 		return fmt.Errorf("a named server was not reached: %w", errors.Join(err, t.browser.Failure(named)))
+	}
+	if !strings.Contains(text, mark) {
+		return fmt.Errorf("a named server sent %q, and the browser shows %q", mark, text)
 	}
 	return nil
 }

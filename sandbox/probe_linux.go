@@ -84,7 +84,7 @@ func probeFiles(t *tab) error {
 
 func probeEnvironment(t *tab) error {
 	environ, err := os.ReadFile(t.procPath("environ"))
-	given := chromeEnv(t.browser.cell.home)
+	given := t.browser.options.env(t.browser.cell.home)
 	for variable := range strings.SplitSeq(string(environ), "\x00") {
 		if name, _, _ := strings.Cut(variable, "="); slices.Contains(os.Environ(), variable) && !slices.Contains(given, variable) {
 			return fmt.Errorf("the browser has the worker's %s", name)

@@ -34,13 +34,15 @@ const (
 // Connection is where the browser is connected, or asks to be.
 type Connection struct {
 	Host, Port string
-	Socket     bool // a WebSocket
+	// Unread marks a WebSocket whose messages nobody sees, and Sent is what one that is read is about to send.
+	Unread bool
+	Sent   string
 }
 
 // proxy is one browser's only way out.
 type proxy struct {
 	network  *network
-	identity *tls.Config // set when the proxy may stand in for a site's TLS
+	identity *tls.Config // with which the proxy stands in for a site's TLS
 	ctx      context.Context
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
@@ -50,6 +52,7 @@ type proxy struct {
 	grant        *grant // nil until allow
 	keep         func(Connection) bool
 	tunnels      map[*tunnel]struct{}
+	ahead        map[origin.Origin]*spareLine
 	failures     map[string]error
 	leftToChrome map[string]bool // hosts that no configured authority vouches for
 }
@@ -95,7 +98,10 @@ func (p *proxy) accept(listener net.Listener, lane int, slots chan struct{}) {
 }
 
 func (p *proxy) close() {
+	// Under the lock, so that no spare is begun after the wait has.
+	p.mu.Lock()
 	p.cancel()
+	p.mu.Unlock()
 	p.running.Wait()
 }
 
@@ -138,6 +144,9 @@ func (p *proxy) admit(t *tunnel) error {
 	p.mu.Unlock()
 	if t.grant == nil {
 		return fault.New("unreachable", "this browser has no network", "load the page in a session")
+	}
+	if keep != nil && t.lane == socketLane && !keep(t.connection()) {
+		t.read.Store(true)
 	}
 	if keep != nil && !keep(t.connection()) {
 		return fault.New("unreachable", "the connection was stopped because it could carry the password to a third party",

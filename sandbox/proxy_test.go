@@ -94,10 +94,10 @@ func TestRestrictCutsAndRefuses(t *testing.T) {
 	wantScript(t, page, "echo", openSocket, "third", third)
 
 	b.Restrict(func(c Connection) bool {
-		return !strings.Contains(c.Host, "hunter2") && (!c.Socket || net.JoinHostPort(c.Host, c.Port) == own.HostPort())
+		return !strings.Contains(c.Host+c.Sent, "hunter2") && (!c.Unread || net.JoinHostPort(c.Host, c.Port) == own.HostPort())
 	})
 	wantScript(t, page, "closed", "third.ended")
-	wantScript(t, page, "closed", openSocket, "third", third)
+	wantScript(t, page, "echo", openSocket, "third", third)
 	wantScript(t, page, "still", `new Promise(done => { own.onmessage = e => done(e.data); own.send("still") })`)
 	wantScript(t, page, "sent", tryFetch, third)
 	wantScript(t, page, "stopped", tryFetch, "https://hunter2.example.test")

@@ -4,12 +4,13 @@ package sandbox
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"runtime"
 
 	"keyusher/fault"
 	"keyusher/origin"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // Isolation names the boundary around a browser. Chrome's own sandbox is on
@@ -46,8 +47,10 @@ type Config struct {
 	Isolation     Isolation
 	CAFiles       []string // authorities trusted beside the browser's own
 	ClientCerts   []ClientCert
-	UpstreamProxy scrub.Secret      // an http, https or socks5 URL, with any credentials
+	UpstreamProxy secret.Value      // an http, https or socks5 URL, with any credentials
 	Hosts         map[string]string // name to IP address, asked before DNS
+	Languages     []string          // for Accept-Language; English if there is none
+	TimeZone      string            // an IANA name; empty is the worker's own
 	MemoryMiB     int
 	Processes     int
 }
@@ -57,6 +60,7 @@ type Launcher struct {
 	program   string
 	isolation Isolation
 	limits    limits
+	visitor   visitor
 	network   *network
 }
 
@@ -70,6 +74,10 @@ func New(cfg Config) (*Launcher, error) {
 		return nil, fault.New("bad_config", "a session's memory or process limit is negative",
 			"give a positive number, or leave the setting out for the default")
 	}
+	visitor, err := newVisitor(cfg)
+	if err != nil {
+		return nil, err
+	}
 	network, err := newNetwork(cfg)
 	if err != nil {
 		return nil, err
@@ -82,6 +90,7 @@ func New(cfg Config) (*Launcher, error) {
 		program:   program,
 		isolation: isolation,
 		limits:    limits{cmp.Or(cfg.MemoryMiB, DefaultMemoryMiB), cmp.Or(cfg.Processes, DefaultProcesses)},
+		visitor:   visitor,
 		network:   network,
 	}, nil
 }
@@ -94,7 +103,7 @@ func chooseIsolation(asked Isolation) (Isolation, error) {
 	case known:
 		return cmp.Or(asked, Namespaces), nil
 	}
-	return "", fault.Newf("bad_config", `set isolation to "namespaces" or "container"`, "there is no isolation %q here", asked)
+	return "", fault.New("bad_config", fmt.Sprintf("there is no isolation %q here", asked), `set isolation to "namespaces" or "container"`)
 }
 
 // Forbid keeps every browser away from one of the worker's own listeners, even

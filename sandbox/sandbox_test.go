@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,7 +49,7 @@ func check(t testing.TB, err error) {
 // newLauncher returns a Launcher that asks no name server.
 func newLauncher(t testing.TB, cfg Config) *Launcher {
 	t.Helper()
-	cfg.Browser = os.Getenv("KEYUSHER_BROWSER")
+	cfg.Browser = cmp.Or(cfg.Browser, os.Getenv("KEYUSHER_BROWSER"))
 	l, err := New(cfg)
 	check(t, err)
 	l.network.resolver = noDNS(nil)

@@ -1,12 +1,17 @@
 package sandbox
 
 import (
+	"bytes"
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/pem"
 	"io"
 	"log"
@@ -25,7 +30,10 @@ import (
 
 // issue signs a certificate, or makes an authority if there is no issuer.
 func issue(issuer *tls.Certificate, life time.Duration, names ...string) *tls.Certificate {
-	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	return issueFor(must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), issuer, life, names...)
+}
+
+func issueFor(key crypto.Signer, issuer *tls.Certificate, life time.Duration, names ...string) *tls.Certificate {
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: names[0]}, DNSNames: names, IsCA: issuer == nil, BasicConstraintsValid: true,
 		NotBefore: time.Now().Add(-48 * time.Hour), NotAfter: time.Now().Add(life),
@@ -89,6 +97,48 @@ func TestPrivateAuthorityKeepsVerificationOn(t *testing.T) {
 	b, page = start(t, newLauncher(t, Config{Hosts: onLoopback(host)}))
 	b.Allow(origin.Set{good}, nil)
 	wantChromeToDistrust(t, page, good)
+}
+
+func TestPrivateAuthorityWorksWhereChromeWould(t *testing.T) {
+	const host = "app.corp.test"
+	ca := issue(nil, time.Hour, "ca")
+	site := func(config *tls.Config, cert *tls.Certificate) origin.Origin {
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { pageAndSocket(r.Proto)(w, r) }))
+		server.Config.ErrorLog = log.New(io.Discard, "", 0)
+		server.TLS, config.Certificates = config, []tls.Certificate{*cert}
+		server.StartTLS()
+		t.Cleanup(server.Close)
+		return named(server, host)
+	}
+	rsaOnly := &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_256_CBC_SHA}}
+	old := site(rsaOnly, issueFor(must(rsa.GenerateKey(rand.Reader, 2048)), ca, time.Hour, host))
+	modern := site(&tls.Config{NextProtos: []string{"h2", "http/1.1"}}, issue(ca, time.Hour, host))
+	negative := site(&tls.Config{}, withNegativeSerial(issue(ca, time.Hour, host), ca))
+	rekeyed := site(&tls.Config{}, issue(issue(nil, time.Hour, "ca"), time.Hour, host))
+
+	b, page := start(t, newLauncher(t, Config{Hosts: onLoopback(host), CAFiles: []string{saved(t, certPEM(ca))}}))
+	b.Allow(origin.Set{old, modern, negative, rekeyed}, nil)
+	wantPage(t, page, old, "HTTP/1.1")
+	wantPage(t, page, negative, "HTTP/1.1")
+	wantPage(t, page, modern, "HTTP/2.0")
+	wantScript(t, page, "echo", openSocket, "s", modern)
+	wantFailure(t, page, rekeyed, "bad_certificate", "another key")
+}
+
+// withNegativeSerial makes what old authorities issue, and Go will not.
+func withNegativeSerial(cert, issuer *tls.Certificate) *tls.Certificate {
+	var parts struct {
+		Signed, Algorithm asn1.RawValue
+		Signature         asn1.BitString
+	}
+	must(asn1.Unmarshal(cert.Certificate[0], &parts))
+	signed, serial := parts.Signed.FullBytes, must(asn1.Marshal(cert.Leaf.SerialNumber))
+	signed[bytes.Index(signed, serial)+2] = 0x80
+	digest := sha256.Sum256(signed)
+	parts.Signature.Bytes = must(ecdsa.SignASN1(rand.Reader, issuer.PrivateKey.(*ecdsa.PrivateKey), digest[:]))
+	parts.Signature.BitLength = 8 * len(parts.Signature.Bytes)
+	cert.Certificate[0] = must(asn1.Marshal(parts))
+	return cert
 }
 
 func wantChromeToDistrust(t *testing.T, page *tab, o origin.Origin) {

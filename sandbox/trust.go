@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -22,9 +23,10 @@ const maxCertFile = 4 << 20
 
 // trust is the owner's certificates. Their keys never enter a sandbox.
 type trust struct {
-	private *x509.CertPool        // nil when there is no private authority
-	all     func() *x509.CertPool // those and the system's
-	clients map[origin.Origin]*tls.Certificate
+	authorities []*x509.Certificate
+	private     *x509.CertPool        // nil when there is no private authority
+	all         func() *x509.CertPool // those and the system's
+	clients     map[origin.Origin]*tls.Certificate
 }
 
 func loadTrust(cfg Config) (trust, error) {
@@ -42,7 +44,7 @@ func loadTrust(cfg Config) (trust, error) {
 		}
 		return pool
 	}
-	t := trust{clients: map[origin.Origin]*tls.Certificate{}, all: sync.OnceValue(func() *x509.CertPool {
+	t := trust{authorities: authorities, clients: map[origin.Origin]*tls.Certificate{}, all: sync.OnceValue(func() *x509.CertPool {
 		system, _ := x509.SystemCertPool()
 		return with(cmp.Or(system, x509.NewCertPool()))
 	})}
@@ -51,8 +53,8 @@ func loadTrust(cfg Config) (trust, error) {
 	}
 	for _, client := range cfg.ClientCerts {
 		if !client.Origin.Secure() || t.clients[client.Origin] != nil {
-			return trust{}, fault.Newf("bad_config", "give each client certificate an https origin of its own",
-				"the origin of the client certificate %s is not https, or has one already", client.CertFile)
+			return trust{}, fault.New("bad_config", fmt.Sprintf("the origin of the client certificate %s is not https, or has one already", client.CertFile),
+				"give each client certificate an https origin of its own")
 		}
 		pair, err := readPair(client)
 		if err != nil {
@@ -81,8 +83,8 @@ func readAuthorities(path string) ([]*x509.Certificate, error) {
 	certs, err := x509.ParseCertificates(der)
 	// pem.Decode passes over a damaged block in silence.
 	if err != nil || len(certs) == 0 || len(blocks) != bytes.Count(text, []byte("BEGIN CERTIFICATE")) {
-		return nil, fault.Newf("bad_config", "give the authority's certificate as PEM or DER",
-			"%s holds no certificate, or a damaged one", path)
+		return nil, fault.New("bad_config", fmt.Sprintf("%s holds no certificate, or a damaged one", path),
+			"give the authority's certificate as PEM or DER")
 	}
 	return certs, nil
 }
@@ -96,8 +98,8 @@ func readPair(client ClientCert) (*tls.Certificate, error) {
 	}
 	pair, err := tls.X509KeyPair(cert, key)
 	if err != nil {
-		return nil, fault.Newf("bad_config", "give both as PEM with the key unencrypted; `openssl pkcs12 -noenc` converts a .p12 or .pfx file",
-			"%s and %s are not a certificate and its key", client.CertFile, keyFile)
+		return nil, fault.New("bad_config", fmt.Sprintf("%s and %s are not a certificate and its key", client.CertFile, keyFile),
+			"give both as PEM with the key unencrypted; `openssl pkcs12 -noenc` converts a .p12 or .pfx file")
 	}
 	return &pair, nil
 }
@@ -111,11 +113,11 @@ func readCertFile(path string) (raw, text []byte, err error) {
 		raw, err = io.ReadAll(io.LimitReader(file, maxCertFile+1))
 	}
 	if err != nil {
-		return nil, nil, fault.Newf("bad_config", "check the path, and that the worker's user may read it",
-			"cannot read %s: %v", path, errors.Unwrap(err))
+		return nil, nil, fault.New("bad_config", fmt.Sprintf("cannot read %s: %v", path, errors.Unwrap(err)),
+			"check the path, and that the worker's user may read it")
 	}
 	if len(raw) > maxCertFile {
-		return nil, nil, fault.Newf("bad_config", "name a certificate or key file", "%s is larger than %d MiB", path, maxCertFile>>20)
+		return nil, nil, fault.New("bad_config", fmt.Sprintf("%s is larger than %d MiB", path, maxCertFile>>20), "name a certificate or key file")
 	}
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	decoded = bytes.ReplaceAll(decoded, []byte("-----BEGIN"), []byte("\n-----BEGIN")) // files joined with no line end

@@ -22,11 +22,12 @@ type tunnel struct {
 	grant     *grant
 	answered  bool
 	mustBeTLS atomic.Bool
+	read      atomic.Bool // see socket.go
 }
 
 func (t *tunnel) connection() Connection {
 	host, port, _ := net.SplitHostPort(t.origin.HostPort())
-	return Connection{host, port, t.lane == socketLane}
+	return Connection{Host: host, Port: port, Unread: t.lane == socketLane && !t.read.Load()}
 }
 
 // cut ends the tunnel. Nothing that the browser writes afterwards is read.
@@ -36,8 +37,8 @@ func (t *tunnel) cut() {
 }
 
 func (t *tunnel) run() error {
-	if via := t.network.upstream; via != nil && via.speaksHTTP() && t.lane == plainLane {
-		return via.forward(t)
+	if t.network.forwards(t.origin) {
+		return t.network.upstream.forward(t)
 	}
 	site, err := t.connect()
 	if err != nil {
@@ -70,8 +71,8 @@ func (t *tunnel) run() error {
 	return nil
 }
 
-// connect returns a connection to the site that closes with the tunnel.
-func (t *tunnel) connect() (site net.Conn, err error) {
+// dial makes a new connection to the site, which closes with the tunnel.
+func (t *tunnel) dial() (site net.Conn, err error) {
 	if via := t.network.upstream; via != nil {
 		site, err = via.connect(t)
 	} else {
@@ -90,6 +91,9 @@ func (t *tunnel) accept() error {
 
 // relay copies both ways until the site's side ends, and returns why it did.
 func (t *tunnel) relay(browser, site net.Conn) error {
+	if t.read.Load() {
+		return t.relayRead(browser, site)
+	}
 	talk := &exchange{site: site, once: &t.once}
 	defer talk.failUnanswered(browser)
 	t.running.Go(func() {

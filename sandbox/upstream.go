@@ -19,7 +19,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"keyusher/fault"
-	"keyusher/scrub"
+	"keyusher/origin"
+	"keyusher/secret"
 )
 
 // upstream is the owner's proxy, through which every connection then goes. Its
@@ -28,10 +29,10 @@ type upstream struct {
 	network        *network
 	scheme         string
 	host, hostPort string
-	user, password scrub.Secret
+	user, password secret.Value
 }
 
-func newUpstream(address scrub.Secret, n *network) (*upstream, error) {
+func newUpstream(address secret.Value, n *network) (*upstream, error) {
 	text := strings.TrimSpace(address.Reveal())
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
@@ -46,11 +47,16 @@ func newUpstream(address scrub.Secret, n *network) (*upstream, error) {
 	return &upstream{
 		network: n, scheme: u.Scheme, host: u.Hostname(),
 		hostPort: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), ports[u.Scheme])),
-		user:     scrub.NewSecret(u.User.Username()), password: scrub.NewSecret(password),
+		user:     secret.New(u.User.Username()), password: secret.New(password),
 	}, nil
 }
 
 func (u *upstream) speaksHTTP() bool { return strings.HasPrefix(u.scheme, "http") }
+
+// forwards reports whether an origin's requests go to the upstream proxy one by one.
+func (n *network) forwards(to origin.Origin) bool {
+	return n.upstream != nil && n.upstream.speaksHTTP() && !to.Secure()
+}
 
 func upstreamFault(what string) error {
 	return fault.New("unreachable", "the upstream proxy "+what, "check the worker's upstream proxy setting, its credentials, and the proxy's rules for this host")

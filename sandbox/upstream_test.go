@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"keyusher/origin"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 const proxyLogin = "robot:p%40ss"
@@ -72,7 +72,7 @@ func TestUpstreamProxy(t *testing.T) {
 	open := func(upstream origin.Origin, login string) *tab {
 		b, page := start(t, newLauncher(t, Config{
 			Hosts: onLoopback("proxy.corp.test"), CAFiles: []string{saved(t, certPEM(ca))},
-			UpstreamProxy: scrub.NewSecret(strings.Replace(upstream.String(), "://", "://"+login+"@", 1)),
+			UpstreamProxy: secret.New(strings.Replace(upstream.String(), "://", "://"+login+"@", 1)),
 		}))
 		b.Allow(origin.Set{plain, secure, named(goneServer, "app.corp.test")}, nil)
 		return page
@@ -116,7 +116,7 @@ func TestUpstreamSOCKSProxy(t *testing.T) {
 			}()
 		}
 	}()
-	b, page := start(t, newLauncher(t, Config{UpstreamProxy: scrub.NewSecret(fmt.Sprint("socks5://", listener.Addr()))}))
+	b, page := start(t, newLauncher(t, Config{UpstreamProxy: secret.New(fmt.Sprint("socks5://", listener.Addr()))}))
 	b.Allow(origin.Set{site}, nil)
 	wantPage(t, page, site, "site")
 }
@@ -138,7 +138,7 @@ func TestUpstreamFailureRepeatsNoPassword(t *testing.T) {
 		}
 	})
 	site := named(server, "app.corp.test")
-	b, page := start(t, newLauncher(t, Config{UpstreamProxy: scrub.NewSecret(server.URL)}))
+	b, page := start(t, newLauncher(t, Config{UpstreamProxy: secret.New(server.URL)}))
 	b.Allow(origin.Set{site}, nil)
 	for _, request := range []string{`"/gateway", {method: "POST"}`, `"/silence", {method: "POST"}`, `"/silence"`} {
 		b.SendOnce(false)

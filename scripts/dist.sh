@@ -52,6 +52,7 @@ package() {
 add_manual() {
 	mkdir -p "$1"
 	cp -R README.md docs deploy examples "$1"
+	find "$1/docs" "$1/deploy" -name '*.go' -delete
 }
 
 for target; do

@@ -3,11 +3,13 @@ package scrub
 import (
 	"strconv"
 	"strings"
+
+	"keyusher/scrub/internal/match"
 )
 
 // htmlWriter writes the view's tree with the tags of its roles. No tag or
 // attribute name comes from the page.
-type htmlWriter struct{}
+type htmlWriter struct{ boxes boxes }
 
 func (w htmlWriter) sheet(s sheet) []byte {
 	comment := func(out []byte, text string) []byte {
@@ -63,7 +65,7 @@ func (w htmlWriter) element(out []byte, it *item, inline bool) []byte {
 		out = appendAttr(out, "type", it.node.InputType())
 	}
 	out = appendAttr(appendAttr(out, "placeholder", it.hint), "href", it.href)
-	for state := range it.states() {
+	for state := range w.boxes.states(it) {
 		if name, value, valued := strings.Cut(state, "="); !valued {
 			out = append(append(out, ' '), name...)
 		} else if name != "level" {
@@ -118,8 +120,8 @@ func appendAttr(out []byte, name, value string) []byte {
 func appendHTML(out []byte, text string, quoted bool) []byte {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
-		case c == '<' && strings.HasPrefix(text[i:], labelOpen):
-			length := strings.Index(text[i:], labelClose) + len(labelClose)
+		case c == '<' && strings.HasPrefix(text[i:], match.LabelOpen):
+			length := strings.Index(text[i:], match.LabelClose) + len(match.LabelClose)
 			out, i = append(out, text[i:i+length]...), i+length-1
 		case c == '<':
 			out = append(out, "&lt;"...)

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-type jsonWriter struct{}
+type jsonWriter struct{ boxes boxes }
 
 type jsonSheet struct {
 	Notice  string     `json:"notice"`
@@ -32,19 +32,19 @@ type jsonNode struct {
 	Children    []jsonNode `json:"children,omitempty"`
 }
 
-func (jsonWriter) sheet(s sheet) []byte {
-	return appendJSON(nil, jsonSheet{untrustedTag, s.view.url, s.view.title, s.remarks, jsonNodes(s.items), s.removed, s.page, s.pages, s.more})
+func (w jsonWriter) sheet(s sheet) []byte {
+	return appendJSON(nil, jsonSheet{untrustedTag, s.view.url, s.view.title, s.remarks, w.nodes(s.items), s.removed, s.page, s.pages, s.more})
 }
 
-func (jsonWriter) item(out []byte, it *item, _ int) []byte {
-	return appendJSON(out, jsonNodes([]*item{it}))
+func (w jsonWriter) item(out []byte, it *item, _ int) []byte {
+	return appendJSON(out, w.nodes([]*item{it}))
 }
 
-func jsonNodes(items []*item) []jsonNode {
+func (w jsonWriter) nodes(items []*item) []jsonNode {
 	nodes := make([]jsonNode, len(items))
 	for i, it := range items {
 		node := &nodes[i]
-		*node = jsonNode{Role: it.role.String(), Name: it.name, Placeholder: it.hint, URL: it.href, States: slices.Collect(it.states())}
+		*node = jsonNode{Role: it.role.String(), Name: it.name, Placeholder: it.hint, URL: it.href, States: slices.Collect(w.boxes.states(it))}
 		if it.role.is(field) {
 			node.Value = it.value
 		} else {
@@ -56,7 +56,7 @@ func jsonNodes(items []*item) []jsonNode {
 		if it.value == "" && len(it.children) == 1 && it.children[0].role == roleText {
 			node.Text = it.children[0].value
 		} else {
-			node.Children = jsonNodes(it.children)
+			node.Children = w.nodes(it.children)
 		}
 	}
 	return nodes

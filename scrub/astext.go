@@ -11,6 +11,7 @@ const deepestIndent = 12
 // textWriter writes a node a line. Each line begins with our own "- ", "| " or
 // "# ", so no page text ever starts one.
 type textWriter struct {
+	boxes   boxes
 	targets bool // show every link's target, not only those that tell something
 }
 
@@ -78,7 +79,7 @@ func (w textWriter) head(out []byte, it *item) []byte {
 	if it.name != "" {
 		out = appendQuoted(append(out, ' '), it.name)
 	}
-	for state := range it.states() {
+	for state := range w.boxes.states(it) {
 		out = append(append(append(out, " ["...), state...), ']')
 	}
 	if ref := it.ref(); ref != 0 {
@@ -102,6 +103,9 @@ func (w textWriter) head(out []byte, it *item) []byte {
 func (w textWriter) content(out []byte, it *item) []byte {
 	for i, child := range it.children {
 		if child.role == roleCell && i > 0 || i == 1 && it.titled() {
+			out = append(out, " |"...)
+		}
+		for range child.skipped {
 			out = append(out, " |"...)
 		}
 		switch {

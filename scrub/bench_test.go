@@ -3,16 +3,20 @@ package scrub
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
+	"runtime/metrics"
 	"strings"
 	"testing"
+
+	"keyusher/secret"
 )
 
 func withTenSecrets() *Scrubber {
 	s, random := loggedIn(), rand.New(rand.NewPCG(5, 6))
-	s.Add(Code, NewSecret("204816"))
-	s.Add(Field, NewSecret("northwind"))
+	s.Add(Code, secret.New("204816"))
+	s.Add(Field, secret.New("northwind"))
 	for range 4 {
-		s.AddSession([]Secret{NewSecret(randomToken(random, base62, 40))})
+		s.AddStored("", secret.New(randomToken(random, base62, 40)))
 	}
 	return s
 }
@@ -88,4 +92,45 @@ func BenchmarkSecretsOfALogin(b *testing.B) {
 	for b.Loop() {
 		loggedIn()
 	}
+}
+
+// BenchmarkFile reports the most that the heap grew by while 90 MiB were searched.
+func BenchmarkFile(b *testing.B) {
+	const size = 90 << 20
+	text := prose(english)
+	for _, c := range []struct{ name, block string }{
+		{"prose", text}, {"base64", randomToken(rand.New(rand.NewPCG(1, 1)), base62, 1<<20)}, {"zip", packWith(b, "zip", text)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			s, file := withTenSecrets(), &repeated{block: c.block}
+			b.SetBytes(size)
+			runtime.GC()
+			before := file.heap()
+			for b.Loop() {
+				if found, err := s.HoldsFile(file, size); found || err != nil {
+					b.Fatal(found, err)
+				}
+			}
+			b.ReportMetric(float64(file.peak-before)/(1<<20), "MiB")
+		})
+	}
+}
+
+// repeated is an endless file that watches the heap as it is read.
+type repeated struct {
+	block string
+	peak  uint64
+}
+
+func (r *repeated) heap() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+func (r *repeated) ReadAt(p []byte, offset int64) (n int, _ error) {
+	for r.peak = max(r.peak, r.heap()); n < len(p); {
+		n += copy(p[n:], r.block[(int(offset)+n)%len(r.block):])
+	}
+	return n, nil
 }

@@ -6,6 +6,8 @@ import (
 
 	"keyusher/dom"
 	"keyusher/origin"
+	"keyusher/scrub/internal/chars"
+	"keyusher/scrub/internal/shown"
 )
 
 // builder walks a page once. It makes the items of a view, and puts each of
@@ -22,7 +24,15 @@ type builder struct {
 	document *dom.Document
 	heading  *dom.Node
 	label    *dom.Node // the label element that the walk is in
+	lastBox  *dom.Node // the last box within a line, if no text has followed it
+	lastText *dom.Node
 	inCode   bool
+
+	folds *folds // nil if the page has none
+	boxes boxes
+	// For a picture, the walk also enters editors and icons, and notes the place of each text node.
+	lettering bool
+	spans     []span
 
 	fields     []fieldPiece
 	unread     []string // values of the fields that their labels hide
@@ -41,6 +51,8 @@ type labelText struct {
 	item  *item
 	label *dom.Node
 }
+
+const streamCount = 4
 
 func (b *builder) streams() []*stream { return []*stream{&b.text, &b.names, &b.values, &b.links} }
 
@@ -63,7 +75,8 @@ func (b *builder) newItem(n *dom.Node, r role, parent *item) *item {
 
 // enter makes a document the one whose text is being read.
 func (b *builder) enter(document *dom.Document) {
-	b.document, b.text.open = document, false
+	b.document = document
+	b.text.endLine()
 	untrusted := !b.approved(document.Origin)
 	for _, s := range b.streams() {
 		s.untrusted = untrusted
@@ -79,6 +92,8 @@ func (b *builder) walk(n *dom.Node, parent *item) {
 		b.enter(n.Document)
 		b.children(n, parent)
 		b.enter(outer)
+	case n.Tag == dom.FoldedTag:
+		b.fold(n, parent)
 	case unseen(n):
 	case n.Is(dom.Hidden) || n.Is(dom.Concealed) && n.Ref == 0:
 		if !n.IsControl() && roleByTag(n) != roleFrame {
@@ -104,25 +119,44 @@ func (b *builder) children(n *dom.Node, parent *item) {
 }
 
 func (b *builder) words(n *dom.Node, parent *item) {
-	if n.Parent.Is(dom.Hidden) || n.Parent.Tag == "details" && !n.Parent.Has("open") {
+	if n.Parent.Is(dom.Hidden|dom.Sizeless) || n.Parent.Tag == "details" && !n.Parent.Has("open") {
 		return
 	}
+	keepSpace := b.inCode || n.Parent.Is(dom.Preformatted)
+	manner := b.mannerOf(n)
+	if b.text.open && b.startsAnew(n, manner) {
+		b.text.endPiece()
+	}
+	b.lastText = n
 	if !b.text.open {
-		if every(n.Text, isSpace) {
+		if !keepSpace && chars.Every(n.Text, chars.IsSpace) {
+			b.text.gap = true
 			return
 		}
+		b.text.gap = b.text.gap || !keepSpace && chars.IsSpace(n.Text[0])
 		it := b.newItem(n.Parent, roleText, parent)
-		it.lines = b.inCode
+		it.manner = manner
 		b.text.begin(&it.value, it)
 		if b.label != nil {
 			b.labelTexts = append(b.labelTexts, labelText{it, b.label})
 		}
 	}
+	it := b.text.pieces[len(b.text.pieces)-1].item
+	if it.lines = it.lines || keepSpace; n.Box != (dom.Box{}) {
+		b.boxes[it] = b.boxes[it].Union(n.Box)
+	}
+	if !chars.Every(n.Text, chars.IsSpace) {
+		b.lastBox = nil
+	}
+	start := len(b.text.raw)
 	if n.Parent.Is(dom.Masked) {
 		b.text.write("••••••••", false)
-		return
+	} else {
+		b.text.write(n.Text, keepSpace)
 	}
-	b.text.write(n.Text, b.inCode)
+	if b.lettering {
+		b.spans = append(b.spans, span{n, it, start, len(b.text.raw)})
+	}
 }
 
 func (b *builder) element(n *dom.Node, parent *item) {
@@ -142,8 +176,13 @@ func (b *builder) element(n *dom.Node, parent *item) {
 			r = roleGeneric
 		}
 	}
-	if r == roleNone && (n.Tag == "svg" || len(n.Children) == 0) && pictureName(n) != "" {
+	if r == roleNone && (n.Tag == "svg" || len(n.Children) == 0) && (pictureName(n) != "" || fillsCell(n) && iconName(n) != "") {
 		r = roleImage
+	}
+	// A listener changes what can be acted on, and not how the scan reads a line.
+	edge := b.text.endLine
+	if r == roleGeneric && !n.Is(dom.Block|dom.Clickable) && !n.Has("tabindex") && n.Tag != "label" {
+		edge = b.text.endPiece
 	}
 	if r == roleNone {
 		b.transparent(n, parent)
@@ -151,10 +190,13 @@ func (b *builder) element(n *dom.Node, parent *item) {
 	}
 	it := b.newItem(n, r, parent)
 	it.state = stateOf(source, r)
-	b.text.open = false
+	edge()
 	switch {
 	case r.is(field):
-		b.field(it)
+		if b.field(it); b.lettering && !n.IsControl() && len(it.children) == 0 {
+			b.text.endLine()
+			b.children(n, it)
+		}
 	case r == roleCode && !b.inCode:
 		b.inCode = true
 		b.children(n, it)
@@ -165,10 +207,10 @@ func (b *builder) element(n *dom.Node, parent *item) {
 		if len(it.children) > 0 && (n.Parent.Tag == "thead" || allHeaders(it.children)) {
 			it.state |= header
 		}
-	case n.Tag != "svg":
+	case n.Tag != "svg" || n.Is(dom.Picture) || r == roleGeneric || b.lettering:
 		b.children(n, it)
 	}
-	b.text.open = false
+	edge()
 	b.name(it)
 	if r == roleHeading {
 		b.heading = n
@@ -180,15 +222,33 @@ func (b *builder) element(n *dom.Node, parent *item) {
 
 func (b *builder) transparent(n *dom.Node, parent *item) {
 	edge := func() {
-		if n.Is(dom.Block) || n.Tag == "br" || n.Tag == "label" {
-			b.text.open = false
-		} else if b.text.open {
+		switch breaks := n.Is(dom.Block) || n.Tag == "br"; {
+		case breaks && b.inCode && b.text.open:
+			b.text.breakLine(false)
+		case breaks || n.Tag == "label":
+			b.text.endLine()
+		case b.text.open:
 			b.text.seam()
 		}
+	}
+	if n.Tag == "br" && b.inCode && b.text.open {
+		b.text.breakLine(true)
+		return
+	}
+	if n.Is(dom.Boxed) && !b.inCode && b.lastBox != nil && b.lastBox.Parent == n.Parent && standsAlone(n) {
+		b.text.endPiece()
 	}
 	edge()
 	b.children(n, parent)
 	edge()
+	if n.Is(dom.Boxed) {
+		b.lastBox = n
+	}
+}
+
+// standsAlone tells a card or a badge from the boxes in which a page animates words and letters.
+func standsAlone(box *dom.Node) bool {
+	return box.Tag != "span" || box.Has("class") && len(box.VisibleText(8)) > 3
 }
 
 // standIn returns the role and the source of state for a label that can be
@@ -225,7 +285,7 @@ func allHeaders(cells []*item) bool {
 // without the document's own origin.
 func (b *builder) link(it *item) {
 	href := strings.TrimSpace(it.node.Attr("href"))
-	scheme := href[:skip(href, 0, isLetter)]
+	scheme := href[:chars.Skip(href, 0, chars.IsLetter)]
 	switch rest := href[len(scheme):]; {
 	case href == "#":
 		return
@@ -248,32 +308,32 @@ func (b *builder) link(it *item) {
 }
 
 // describe returns what the structure around an item says about its text.
-func (b *builder) describe(it *item) (around setting) {
+func (b *builder) describe(it *item) (around shown.Setting) {
 	const longestLabel, markedAncestors = 100, 3
 	if it == nil {
 		return around
 	}
 	if it.role.is(field) {
-		if around.label = b.labels().Label(it.node, longestLabel); around.label == "" {
-			around.label = it.node.Attr("placeholder")
+		if around.Label = b.labels().Label(it.node, longestLabel); around.Label == "" {
+			around.Label = it.node.Attr("placeholder")
 		}
 	}
 	if column, sure := columnHeader(it, longestLabel); !sure {
-		around.above = column
-	} else if !it.role.is(field) || readLabel(around.label, true).calling == uncalled {
-		around.label = column
+		around.Above = column
+	} else if !it.role.is(field) || !shown.Decides(around.Label) {
+		around.Label = column
 	}
 	if it.heading != nil {
-		around.heading = it.heading.VisibleText(longestLabel)
+		around.Heading = it.heading.VisibleText(longestLabel)
 	}
 	if link := it.within(roleLink); link != nil {
-		around.link = link.node.Attr("href")
+		around.Link = link.node.Attr("href")
 	}
 	for n, up := it.node, 0; n != nil && up < markedAncestors; n, up = n.Parent, up+1 {
 		for _, name := range [...]string{"id", "name", "aria-label", "data-testid", "class"} {
 			// Syntax highlighters put the class "token" on everything.
-			if value := n.Attr(name); value != "" && !strings.HasPrefix(value, "token ") && readLabel(value, true).calling >= announced {
-				around.markup = value
+			if value := n.Attr(name); value != "" && !strings.HasPrefix(value, "token ") && shown.Announces(value) {
+				around.Markup = value
 				return around
 			}
 		}

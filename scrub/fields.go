@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"keyusher/dom"
+	"keyusher/scrub/internal/match"
+	"keyusher/scrub/internal/shown"
+	"keyusher/secret"
 )
 
 // field reads a field's value, or labels it unread: layer 1.
@@ -26,7 +29,7 @@ func (b *builder) field(it *item) {
 		b.options(n, it, true)
 		return
 	case n.Is(dom.Editable):
-		value = n.VisibleText(dom.MaxBytes)
+		value = n.VisibleLines()
 	case !n.IsControl():
 		// A widget's content is its value, or the choices that it offers.
 		if value = cmp.Or(n.Attr("aria-valuetext"), n.Attr("aria-valuenow"), n.Attr("value")); value == "" {
@@ -41,12 +44,12 @@ func (b *builder) field(it *item) {
 		b.unread = append(b.unread, value)
 		return
 	}
-	it.lines = n.Tag == "textarea"
+	it.lines = n.Tag == "textarea" || n.Is(dom.Editable)
 	b.text.begin(&it.value, it)
 	b.text.write(value, it.lines)
 	placed := b.text.pieces[len(b.text.pieces)-1]
 	b.fields = append(b.fields, fieldPiece{it, placed.start, placed.end})
-	if !it.lines {
+	if n.Tag != "textarea" {
 		b.values.add(value, new(string), it)
 	}
 }
@@ -57,7 +60,7 @@ func (b *builder) calledSecret(n *dom.Node) (Label, bool) {
 		return "", false
 	}
 	label := b.labels().Label(n, dom.MaxName)
-	if said := readLabel(label, false); said.calling == named && said.cues&cuePassword != 0 {
+	if shown.NamesPassword(label) {
 		return Password, true
 	}
 	label = " " + dom.Fold(label)
@@ -66,6 +69,7 @@ func (b *builder) calledSecret(n *dom.Node) (Label, bool) {
 
 // options lists a select's choices, which a closed one does not render.
 func (b *builder) options(list *dom.Node, it *item, showChoice bool) {
+	namesakes := namesakesIn(list)
 	for n := range list.All() {
 		if n.Tag != "option" || n.Has("hidden") && !n.Is(dom.Checked) {
 			continue
@@ -74,14 +78,27 @@ func (b *builder) options(list *dom.Node, it *item, showChoice bool) {
 		if option.state = stateOf(n, roleOption); !showChoice {
 			option.state &^= selected
 		}
+		label := n.OptionLabel()
+		if namesakes[strings.TrimSpace(label)] > 1 {
+			label = n.OptionPath()
+		}
 		b.text.begin(&option.name, option)
-		b.text.write(n.Attr("label"), false)
-		for part := range n.All() {
-			if n.Attr("label") == "" {
-				b.text.write(part.Text, false)
-			}
+		b.text.write(label, false)
+	}
+}
+
+// namesakesIn counts the options of each label, in a list that has groups to tell them apart by.
+func namesakesIn(list *dom.Node) map[string]int {
+	if !slices.ContainsFunc(list.Children, func(n *dom.Node) bool { return n.Tag == "optgroup" }) {
+		return nil
+	}
+	counts := map[string]int{}
+	for n := range list.All() {
+		if n.Tag == "option" {
+			counts[strings.TrimSpace(n.OptionLabel())]++
 		}
 	}
+	return counts
 }
 
 func withheldLabel(n *dom.Node) Label {
@@ -112,7 +129,7 @@ func withheldLabel(n *dom.Node) Label {
 // labelledField is what a field held when it first got a label.
 type labelledField struct {
 	label Label
-	parts []Secret
+	parts []secret.Value
 	times []int // that the value held each part
 }
 
@@ -132,17 +149,17 @@ func (s *Scrubber) keepLabels(b *builder) {
 	const mostParts = 32
 	// Parts of one secret in several fields, with their labels between them.
 	for _, h := range b.values.hits {
-		for _, p := range b.values.piecesIn(h.start, h.end) {
-			if !strings.Contains(p.item.value, labelOpen) {
-				p.item.value = h.label.Tag()
-				s.labelField(p.item.node.Ref, &labelledField{label: h.label})
+		for _, p := range b.values.piecesIn(h.Start, h.End) {
+			if !strings.Contains(p.item.value, match.LabelOpen) {
+				p.item.value = h.Label.Tag()
+				s.labelField(p.item.node.Ref, &labelledField{label: h.Label})
 			}
 		}
 	}
 	for _, f := range b.fields {
 		value, ref := b.text.text[f.start:f.end], f.item.node.Ref
-		hits := b.text.hits[sort.Search(len(b.text.hits), func(i int) bool { return b.text.hits[i].end > f.start }):]
-		hits = hits[:sort.Search(len(hits), func(i int) bool { return hits[i].start >= f.end })]
+		hits := b.text.hits[sort.Search(len(b.text.hits), func(i int) bool { return b.text.hits[i].End > f.start }):]
+		hits = hits[:sort.Search(len(hits), func(i int) bool { return hits[i].Start >= f.end })]
 		if known := s.fields[ref]; known != nil && (!known.intact(value) || len(hits) < len(known.parts)) {
 			f.item.value, known.parts = known.label.Tag(), nil
 			continue
@@ -150,10 +167,10 @@ func (s *Scrubber) keepLabels(b *builder) {
 		if len(hits) == 0 {
 			continue
 		}
-		labelled := &labelledField{label: hits[0].label}
+		labelled := &labelledField{label: hits[0].Label}
 		for _, h := range hits[:min(len(hits), mostParts)] {
-			part := value[max(h.start, f.start)-f.start : min(h.end, f.end)-f.start]
-			labelled.parts, labelled.times = append(labelled.parts, NewSecret(strings.Clone(part))), append(labelled.times, strings.Count(value, part))
+			part := value[max(h.Start, f.start)-f.start : min(h.End, f.end)-f.start]
+			labelled.parts, labelled.times = append(labelled.parts, secret.New(strings.Clone(part))), append(labelled.times, strings.Count(value, part))
 		}
 		s.labelField(ref, labelled)
 	}

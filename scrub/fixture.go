@@ -4,6 +4,9 @@ import (
 	"strings"
 
 	"keyusher/dom"
+	"keyusher/scrub/internal/chars"
+	"keyusher/scrub/internal/match"
+	"keyusher/scrub/internal/shown"
 )
 
 // fixtureGap stands for a secret in a fixture. A label would not do: its words,
@@ -25,6 +28,7 @@ func (s *Scrubber) Fixture(page *dom.Page) (Text, error) {
 		}
 	}
 	c.links.addresses, c.attributes.unrelated = true, true
+	c.text.anonymous, c.attributes.anonymous, c.links.anonymous = true, true, true
 	c.text.begin(new(string), nil)
 	root := c.copy(page.Root)
 	s.mu.Lock()
@@ -50,20 +54,20 @@ type copier struct {
 }
 
 func (c *copier) copy(n *dom.Node) *dom.Node {
-	twin := &dom.Node{Tag: n.Tag, Box: n.Box, Flags: n.Flags}
+	twin := &dom.Node{Tag: n.Tag, Box: n.Box, Ref: n.Ref, Flags: n.Flags}
 	if n.IsText() {
 		c.words(n, twin)
 		return twin
 	}
 	if n.Document != nil {
 		twin.Document = &dom.Document{Origin: n.Document.Origin}
-		if !c.harmless(n.Document.Origin.Host()) {
+		if !c.scrubber.Harmless(n.Document.Origin.Host()) {
 			twin.Document = &dom.Document{}
 		}
 		c.attributes.add(n.Document.Title, &twin.Document.Title, nil)
 		c.links.add(n.Document.URL, &twin.Document.URL, nil)
 		c.opaque = append(c.opaque, &twin.Document.URL)
-	} else if !c.harmless(n.Tag) {
+	} else if !c.scrubber.Harmless(n.Tag) {
 		twin.Tag = "span"
 	}
 	if c.labelled[n] || n.Is(dom.Ours|dom.Masked) || n.Sensitive() {
@@ -86,26 +90,21 @@ func (c *copier) copy(n *dom.Node) *dom.Node {
 
 // words keeps a text node's white space, and joins it to the one before as the page does.
 func (c *copier) words(n, twin *dom.Node) {
-	if c.text.open {
-		c.text.seam()
-		at := len(c.text.raw)
-		c.text.pieces = append(c.text.pieces, piece{start: at, end: at, target: &twin.Text})
-	} else {
-		c.text.begin(&twin.Text, nil)
-	}
+	c.text.endPiece()
+	c.text.begin(&twin.Text, nil)
 	c.text.write(n.Text, true)
 }
 
-// harmless reports whether a name that the page chose holds no secret.
-func (c *copier) harmless(name string) bool {
-	return !c.scrubber.finds(name, func(h hit) bool { return !h.word })
+// Harmless reports whether a name that the page chose, such as a host's, holds no secret.
+func (s *Scrubber) Harmless(name string) bool {
+	return !s.finds(name, func(h match.Hit) bool { return !h.Word })
 }
 
 func (c *copier) copyAttrs(n, twin *dom.Node) {
 	twin.Attrs = make([]dom.Attr, 0, len(n.Attrs)) // never grows, so pointers into it hold
 	for _, attr := range n.Attrs {
 		kind := attrKind(attr.Name)
-		if kind == attrDropped || attr.Name == "value" && twin.Is(dom.Withheld) || !c.harmless(attr.Name) ||
+		if kind == attrDropped || attr.Name == "value" && twin.Is(dom.Withheld) || !c.scrubber.Harmless(attr.Name) ||
 			kind == attrAddress && strings.HasPrefix(attr.Value, "data:") {
 			continue
 		}
@@ -148,7 +147,7 @@ func attrKind(name string) int {
 	switch {
 	case strings.HasPrefix(name, "aria-"):
 		return attrWords
-	case strings.HasPrefix(name, "data-") && cueWords().MatchName(name)&(cueSecret|cueKey) != 0:
+	case strings.HasPrefix(name, "data-") && shown.MentionsKey(name):
 		return attrDropped
 	}
 	return attrOpaque
@@ -161,12 +160,12 @@ func isKeyword(value string) bool {
 
 // withoutTokens blanks whatever looks random in an attribute.
 func withoutTokens(value string) string {
-	var hits []hit
-	inToken := func(c byte) bool { return isAlnum(c) || oneOf(c, "-_+") }
+	var hits []match.Hit
+	inToken := func(c byte) bool { return chars.IsAlnum(c) || chars.OneOf(c, "-_+") }
 	for at := 0; at < len(value); at++ {
 		start := at
-		if at = skip(value, at, inToken); at-start >= leastToken && randomLooking(value[start:at]) {
-			hits = append(hits, shownHit(Token, start, at))
+		if at = chars.Skip(value, at, inToken); at-start >= shown.LeastToken && chars.RandomLooking(value[start:at]) {
+			hits = append(hits, match.Exact(Token, start, at))
 		}
 	}
 	if hits == nil {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"keyusher/dom"
+	"keyusher/secret"
 )
 
 func FuzzText(f *testing.F) {
@@ -16,16 +17,16 @@ func FuzzText(f *testing.F) {
 	f.Add("-----BEGIN PRIVATE KEY-----", "4242 4242 4242 4242 ab**…", "!?")
 	f.Fuzz(func(t *testing.T, before, after, other string) {
 		s := loggedIn()
-		s.Add(Field, NewSecret(other))
-		s.Add(Typed, NewSecret(other))
-		s.AddSession([]Secret{NewSecret(before), NewSecret(after)})
+		s.Add(Field, secret.New(other))
+		s.Add(Typed, secret.New(other))
+		s.AddStored("", secret.New(before+" "+after))
 		raw := before + " " + testPassword + " " + after
 		for _, text := range []Text{s.Text(raw), s.URL(raw)} {
 			if got := text.String(); strings.Contains(got, testPassword[:10]) || strings.Contains(got, "\n") || !utf8.ValidString(got) {
 				t.Fatalf("got %q", got)
 			}
 		}
-		if !s.Carries(raw) || !s.Holds(before+after+raw) {
+		if !s.Carries(raw) || !holds(t, s, before+after+raw) {
 			t.Fatal("the password is not found")
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"html"
 	"mime/quotedprintable"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -20,6 +21,7 @@ import (
 
 	"keyusher/dom"
 	"keyusher/origin"
+	"keyusher/secret"
 )
 
 const (
@@ -40,15 +42,15 @@ func newScrubber() *Scrubber { return New(origin.Set{origin.Of(site)}.Has) }
 
 func withPassword(password string) *Scrubber {
 	s := newScrubber()
-	s.Add(Password, NewSecret(password))
+	s.Add(Password, secret.New(password))
 	return s
 }
 
 func loggedIn() *Scrubber {
 	s := withPassword(testPassword)
-	s.Add(Username, NewSecret(testUsername))
-	s.Add(Seed, NewSecret(testSeed))
-	s.AddSession([]Secret{NewSecret(testCookie)})
+	s.Add(Username, secret.New(testUsername))
+	s.Add(Seed, secret.New(testSeed))
+	s.AddStored("", secret.New(testCookie))
 	return s
 }
 
@@ -158,6 +160,12 @@ func inGroups(s string, size int, separator string) string {
 		groups = append(groups, string(runes[:min(size, len(runes))]))
 	}
 	return strings.Join(groups, separator)
+}
+
+func reversed(s string) string {
+	runes := []rune(s)
+	slices.Reverse(runes)
+	return string(runes)
 }
 
 func toBase64(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }

@@ -15,21 +15,27 @@ type item struct {
 	heading  *dom.Node // the last heading before it
 	parent   *item
 	children []*item
-	role     role
+	fold     *fold // of a roleFold
 	name     string
 	value    string // of a field; the words of a text or a line
 	hint     string // a field's placeholder
 	href     string
 	state    state
+	role     role
+	skipped  uint8 // the columns before a cell that others span
+	manner   manner
 	size     int32 // bytes of text in it and below it
 	controls int32 // at it and below it
 	bulky    bool  // it or something below it needs lines of its own
 	inline   bool  // it takes one line with everything below it
 	lines    bool  // its text keeps its line breaks
+	signed   bool  // its content is a sign such as "+", and its name says what that means
+	lent     bool  // its text names a field beside it
+	unnamed  bool  // it is a field or a box that no label names
 	absorbed bool  // its text is already the name of a field
 }
 
-type state uint16
+type state uint32
 
 const (
 	checked state = 1 << iota
@@ -39,20 +45,23 @@ const (
 	expanded
 	collapsed
 	disabled
+	dimmed
 	readOnly
 	required
 	invalid
 	current
 	modal
 	header
+	ascending
+	descending
 	scrollable
 	active
 	external // a link that leaves the document's origin; not written as a state
 )
 
 var stateNames = [...]string{
-	"checked", "checked=mixed", "selected", "pressed", "expanded", "expanded=false", "disabled", "readonly", "required",
-	"invalid", "current", "modal", "header", "scrollable", "active",
+	"checked", "checked=mixed", "selected", "pressed", "expanded", "expanded=false", "disabled", "dimmed", "readonly", "required",
+	"invalid", "current", "modal", "header", "sort=ascending", "sort=descending", "scrollable", "active",
 }
 
 // states yields the item's states as the text view writes them.
@@ -112,10 +121,13 @@ func (it *item) all() iter.Seq[*item] {
 }
 
 func (it *item) each(yield func(*item) bool) bool {
-	if !yield(it) {
+	children := it.children
+	if it.fold != nil {
+		children = it.unfold()
+	} else if !yield(it) {
 		return false
 	}
-	for _, child := range it.children {
+	for _, child := range children {
 		if !child.each(yield) {
 			return false
 		}
@@ -125,8 +137,8 @@ func (it *item) each(yield func(*item) bool) bool {
 
 // flatText returns all that the items say, as one line.
 func flatText(items ...*item) string {
-	if len(items) == 1 && len(items[0].children) == 0 && items[0].name == "" && !items[0].lines {
-		return items[0].value
+	if len(items) == 1 && len(items[0].children) == 0 && items[0].fold == nil && items[0].name == "" && !items[0].lines {
+		return strings.TrimSpace(items[0].value)
 	}
 	var out strings.Builder
 	for _, top := range items {

@@ -2,32 +2,30 @@ package scrub
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
+
+	"keyusher/scrub/internal/chars"
+	"keyusher/scrub/internal/match"
 )
 
 // Label names the kind of value that was taken out of a text.
-type Label string
+type Label = match.Label
 
 // The labels.
 const (
-	Password Label = "password"
-	Username Label = "username"
-	Code     Label = "code"
-	Seed     Label = "totp-seed"
-	Field    Label = "field"   // an extra vault field, as private as the username
-	Session  Label = "session" // a cookie or storage value
-	Token    Label = "token"   // a secret that the site shows
-	Typed    Label = "typed"   // what a person typed during a take-over
-	Card     Label = "card"
-	Hidden   Label = "hidden" // a field whose value was not read, for no more exact reason
+	Password = match.Password
+	Username = match.Username
+	Code     = match.Code
+	Seed     = match.Seed
+	Field    = match.Field
+	Session  = match.Session
+	Token    = match.Token
+	Typed    = match.Typed
+	Kept     = match.Kept
+	Card     = match.Card
+	Hidden   = match.Hidden
 )
-
-const labelOpen, labelClose = "<secret>", "</secret>"
-
-// Tag returns the label as views show it.
-func (l Label) Tag() string { return labelOpen + string(l) + labelClose }
 
 var labelNames = sync.OnceValue(func() map[string]Label {
 	names := map[string]Label{
@@ -35,7 +33,7 @@ var labelNames = sync.OnceValue(func() map[string]Label {
 		"user": Username, "email": Username, "login": Username,
 		"totp": Code, "otp": Code, "seed": Seed,
 	}
-	for _, l := range ranks {
+	for _, l := range match.Ranks {
 		names[string(l)] = l
 	}
 	return names
@@ -83,8 +81,8 @@ func ExpandLabel(s string, label Label, value string) string {
 	var out strings.Builder
 	done := 0
 	for _, at := range labelSpellings().FindAllStringIndex(s, -1) {
-		before, _ := commonEscapes.decode(s[max(0, at[0]-4):at[0]], false)
-		glued := !wordEdge(before+"a", len(before), nil) || !wordEdge("a"+s[at[1]:min(len(s), at[1]+4)], 1, nil) || at[0] == done && done > 0
+		before := match.Unescape(s[max(0, at[0]-4):at[0]])
+		glued := !chars.WordEdge(before+"a", len(before), nil) || !chars.WordEdge("a"+s[at[1]:min(len(s), at[1]+4)], 1, nil) || at[0] == done && done > 0
 		if found, _ := ParseLabel(s[at[0]:at[1]]); found == label && !glued {
 			out.WriteString(s[done:at[0]] + value)
 			done = at[1]
@@ -93,15 +91,12 @@ func ExpandLabel(s string, label Label, value string) string {
 	return out.String() + s[done:]
 }
 
-// ranks orders the labels, for a stretch of text that two of them claim.
-var ranks = [...]Label{Password, Seed, Code, Typed, Card, Session, Token, Hidden, Username, Field}
-
-func (l Label) outranks(other Label) bool {
-	return slices.Index(ranks[:], l) < slices.Index(ranks[:], other)
+// hasSecretLabel reports whether scrubbed text has the label of something that opens an account.
+func hasSecretLabel(scrubbed string) bool {
+	for _, rest := range strings.Split(scrubbed, match.LabelOpen)[1:] {
+		if name, _, _ := strings.Cut(rest, match.LabelClose); !Label(name).Private() {
+			return true
+		}
+	}
+	return false
 }
-
-// private reports whether the label's values identify the account, and open nothing.
-func (l Label) private() bool { return l == Username || l == Field }
-
-// learned reports whether the label's values come from pages, not from the job.
-func (l Label) learned() bool { return l == Session || l == Token || l == Card || l == Hidden }

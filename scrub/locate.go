@@ -10,17 +10,23 @@ import (
 
 	"keyusher/dom"
 	"keyusher/fault"
+	"keyusher/scrub/internal/match"
 )
 
 // Match is an element that a target names.
 type Match struct {
 	Node *dom.Node
 	Line Text // as the text view shows it, with a link's target
+	// Name is the element's role and name alone, and Row the text of the row or list item around it.
+	Name, Row Text
 	// Labelled says that the element is or holds a labelled value.
 	Labelled bool
 }
 
 func refName(ref int32) string { return "e" + strconv.Itoa(int(ref)) }
+
+// RefText returns a ref as a view writes it.
+func RefText(ref int32) Text { return Text{refName(ref)} }
 
 var refSpellings = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^\[?(?:@|(?:aria-)?ref\s*[=:]\s*)?["'@]?e(\d+)["']?\]?$|^[^\[]*(?:\[[^\]]*\] ?)*\[ref=e(\d+)\]:?$`)
@@ -49,7 +55,7 @@ var selectors = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile(`^(text|label|placeholder|name|title|alt)\s*=\s*["']?(.*?)["']?$`),
 		regexp.MustCompile(`^(?:- )?(\w+) ["'](.*)["'](?: \[[^\]]*\])*:?$`),
 		regexp.MustCompile(`^role=(\w+)\[name=["']?(.*?)["']?\]$`),
-		regexp.MustCompile(`^(\w*):(?:has-text|text|text-is|contains)\(["'](.*)["']\)$`),
+		regexp.MustCompile(`^(\w*):(?:has-text|text|text-is|contains)\(["']?(.*?)["']?\)$`),
 		regexp.MustCompile(`^(?:page\.)?getBy(?:Role\(["'](\w+)["'],\s*\{\s*name:\s*|\w+\()["'](.*?)["'][^"']*\)$`),
 		regexp.MustCompile(`^()["'](.*)["']$`),
 	}
@@ -73,7 +79,7 @@ func queries(target string) []query {
 }
 
 // nameKey folds a name for comparing, without the marks that follow labels.
-func nameKey(name string) string { return strings.Trim(squeeze(name), ":*") }
+func nameKey(name string) string { return strings.Trim(squeeze(name), ":*~") }
 
 // How well an item fits a query, best first.
 const (
@@ -163,7 +169,7 @@ func narrow(found []*item) []*item {
 	}
 	first := found[0]
 	differs := func(it *item) bool { return it.href != first.href || it.node.Owner() != first.node.Owner() }
-	if first.href != "" && first.href[0] != '#' && !strings.Contains(first.href, labelOpen) && len(first.href) < longestHref &&
+	if first.href != "" && first.href[0] != '#' && !strings.Contains(first.href, match.LabelOpen) && len(first.href) < longestHref &&
 		!slices.ContainsFunc(found, differs) {
 		// Any will do for a click, but only the one beside a box for a check.
 		i := max(0, slices.IndexFunc(found, (*item).besideBox))
@@ -195,10 +201,14 @@ func (it *item) besideBox() bool {
 // only, and returns only the best kind of match: whole names before parts of
 // names, and controls before plain text.
 func (v *View) Locate(target string) []Match {
+	const mostRows = 20
 	found := v.locate(target)
 	matches := make([]Match, len(found))
 	for i, it := range found {
-		matches[i] = Match{Node: it.node, Line: it.briefLine(), Labelled: it.labelled()}
+		matches[i] = Match{Node: it.node, Line: it.briefLine(), Name: it.roleAndName(), Labelled: it.labelled()}
+		if row := cmp.Or(it.within(roleRow), it.within(roleListItem)); row != nil && row != it && i < mostRows {
+			matches[i].Row = Text{clip(flatText(row), longestListing)}
+		}
 	}
 	return matches
 }
@@ -207,13 +217,18 @@ func (v *View) Locate(target string) []Match {
 // in its scrubbed label; or nil.
 func (v *View) Option(list *dom.Node, words string) (option *dom.Node) {
 	spaced := func(text string) string {
-		parts := strings.Fields(text)
-		for i, part := range parts {
-			parts[i] = squeeze(strings.Trim(part, ",:;()"))
+		var parts []string
+		for part := range strings.FieldsSeq(text) {
+			if word := squeeze(strings.Trim(part, ",:;()/")); word != "" {
+				parts = append(parts, word)
+			}
 		}
 		return " " + strings.Join(parts, " ") + " "
 	}
 	want := spaced(words)
+	if strings.TrimSpace(want) == "" {
+		return nil
+	}
 	for it := range v.root.all() {
 		if it.role != roleOption || it.node.Tag != "option" || !list.Contains(it.node) || !strings.Contains(spaced(flatText(it)), want) {
 			continue
@@ -231,9 +246,21 @@ func (it *item) briefLine() Text {
 	return Text{clip(strings.TrimPrefix(string(textWriter{targets: true}.line(nil, it)), "- "), longestName+longestListing)}
 }
 
+// roleAndName leaves out what a field holds.
+func (it *item) roleAndName() Text {
+	name := cmp.Or(it.name, it.hint)
+	if name == "" && !it.role.is(field) && len(it.children) <= 1 {
+		name = flatText(it)
+	}
+	if name == "" {
+		return Text{it.role.String()}
+	}
+	return Text{it.role.String() + " " + strconv.Quote(clip(name, longestName))}
+}
+
 func (it *item) labelled() bool {
 	for part := range it.all() {
-		if strings.Contains(part.value, labelOpen) || !part.role.is(field) && strings.Contains(part.name, labelOpen) {
+		if strings.Contains(part.value, match.LabelOpen) || !part.role.is(field) && strings.Contains(part.name, match.LabelOpen) {
 			return true
 		}
 	}
@@ -336,11 +363,14 @@ func section(it *item) []*item {
 	if it.role != roleHeading {
 		return []*item{it}
 	}
-	rest := it.parent.children[slices.Index(it.parent.children, it):]
-	for i, next := range rest[1:] {
-		if next.role == roleHeading && next.level() <= it.level() {
-			return rest[:i+1]
+	var items []*item
+	for next := range unfolded(it.parent.children) {
+		if items != nil && next.role == roleHeading && next.level() <= it.level() {
+			break
+		}
+		if items != nil || next.role == roleHeading && sameNode(next.node, it.node) {
+			items = append(items, next)
 		}
 	}
-	return rest
+	return items
 }

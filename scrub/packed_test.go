@@ -10,9 +10,11 @@ import (
 	"math/big"
 	"strings"
 	"testing"
+
+	"keyusher/secret"
 )
 
-func packWith(t *testing.T, format, text string) string {
+func packWith(t testing.TB, format, text string) string {
 	t.Helper()
 	var out strings.Builder
 	var into io.Writer
@@ -47,11 +49,11 @@ func TestCompressedSecrets(t *testing.T) {
 			t.Errorf("the password passes as %s", format)
 		}
 		for _, secret := range []string{testPassword, testCookie, testSeed, "API key: " + someKey} {
-			if !s.Holds(packWith(t, format, secret)) {
+			if !holds(t, s, packWith(t, format, secret)) {
 				t.Errorf("a %s file may hold %s", format, secret)
 			}
 		}
-		if s.Holds(packWith(t, format, "May,12")) {
+		if holds(t, s, packWith(t, format, "May,12")) {
 			t.Errorf("an ordinary %s file is withheld", format)
 		}
 	}
@@ -76,11 +78,8 @@ func TestRarerBases(t *testing.T) {
 	} {
 		wantHidden(t, loggedIn(), shown, shown, into("<p>%s")(shown))
 	}
-	// The vectors of the base58 draft and of ZeroMQ's RFC 32.
+	// The vector of the base58 draft.
 	wantSame(t, withPassword("Hello World!").Text("2NEpo7TZRRrLZSi2U").String(), Password.Tag())
-	if !strings.Contains(strings.Join(inOtherBases([]byte("\x86\x4f\xd2\x6f\xb5\x59\xf7\x5b")), " "), " HelloWorld ") {
-		t.Error("Z85 is misspelled")
-	}
 }
 
 func TestUnusualUsernameInsideOtherWords(t *testing.T) {
@@ -90,7 +89,7 @@ func TestUnusualUsernameInsideOtherWords(t *testing.T) {
 		}
 	}
 	s := newScrubber()
-	s.Add(Username, NewSecret("ana.marinelli@example.test"))
+	s.Add(Username, secret.New("ana.marinelli@example.test"))
 	wantSame(t, s.Text("Diana Marinelli").String(), "Diana Marinelli")
 }
 

@@ -16,6 +16,7 @@ const (
 	roleText
 	roleLine
 	roleNote // our own remark
+	roleFold // a run of a long series
 	roleLink
 	roleButton
 	roleTextbox
@@ -33,6 +34,8 @@ const (
 	roleGeneric
 	roleHeading
 	roleImage
+	roleCanvas
+	roleVideo
 	roleProgress
 	roleListItem
 	roleArticle
@@ -76,6 +79,7 @@ var roles = [...]struct {
 	roleText:       {"text", "p", words},
 	roleLine:       {"line", "", words | apart},
 	roleNote:       {"note", "", words},
+	roleFold:       {"fold", "", apart},
 	roleLink:       {"link", "a", control | captioned},
 	roleButton:     {"button", "button", control | captioned},
 	roleTextbox:    {"textbox", "input", control | field},
@@ -93,6 +97,8 @@ var roles = [...]struct {
 	roleGeneric:    {"generic", "div", control | captioned},
 	roleHeading:    {"heading", "h", captioned | apart},
 	roleImage:      {"img", "img", 0},
+	roleCanvas:     {"canvas", "canvas", 0},
+	roleVideo:      {"video", "video", 0},
 	roleProgress:   {"progressbar", "div", field},
 	roleListItem:   {"listitem", "li", wrapper},
 	roleArticle:    {"article", "article", wrapper},
@@ -119,6 +125,9 @@ var roles = [...]struct {
 
 func (r role) String() string       { return roles[r].name }
 func (r role) is(traits trait) bool { return roles[r].traits&traits != 0 }
+
+func (r role) isPicture() bool { return r == roleImage || r == roleCanvas || r == roleVideo }
+func (r role) isBox() bool     { return r == roleCheckbox || r == roleRadio || r == roleSwitch }
 
 var rolesByName = sync.OnceValue(func() map[string]role {
 	names := map[string]role{
@@ -178,6 +187,14 @@ func roleByTag(n *dom.Node) role {
 		return roleHeading
 	case "img":
 		return roleImage
+	case "svg":
+		if n.Is(dom.Picture) {
+			return roleImage
+		}
+	case "canvas":
+		return roleCanvas
+	case "video":
+		return roleVideo
 	case "progress", "meter":
 		return roleProgress
 	case "li":
@@ -228,52 +245,4 @@ func roleOfInput(n *dom.Node) role {
 		return roleSlider
 	}
 	return roleTextbox
-}
-
-// stateOf reads an element's state from its flags and ARIA attributes.
-func stateOf(n *dom.Node, r role) (s state) {
-	set := func(bit state, when bool) {
-		if when {
-			s |= bit
-		}
-	}
-	set(checked, n.Is(dom.Checked) && r != roleOption)
-	set(selected, n.Is(dom.Checked) && r == roleOption)
-	set(disabled, n.Is(dom.Disabled))
-	set(active, n.Is(dom.Focused) && r.is(control))
-	set(scrollable, n.Is(dom.Scrollable) && n.Ref != 0 && !r.is(field))
-	set(invalid, n.Is(dom.Invalid) && n.Is(dom.Filled))
-	set(modal, r == roleDialog && n.Is(dom.Overlay) && n.Attr("aria-modal") != "false")
-	if n.Tag == "summary" && n.Parent != nil {
-		set(expanded, n.Parent.Has("open"))
-		set(collapsed, !n.Parent.Has("open"))
-	}
-	for _, attr := range n.Attrs {
-		on := attr.Value == "true"
-		switch attr.Name {
-		case "aria-checked":
-			set(checked, on)
-			set(mixed, attr.Value == "mixed")
-		case "aria-selected":
-			set(selected, on)
-		case "aria-pressed":
-			set(pressed, on)
-		case "aria-expanded":
-			set(expanded, on)
-			set(collapsed, attr.Value == "false")
-		case "aria-disabled":
-			set(disabled, on)
-		case "aria-invalid":
-			set(invalid, on)
-		case "aria-modal":
-			set(modal, on && r == roleDialog)
-		case "aria-current":
-			set(current, attr.Value != "false" && attr.Value != "")
-		case "readonly", "aria-readonly":
-			set(readOnly, on || attr.Name == "readonly")
-		case "required", "aria-required":
-			set(required, on || attr.Name == "required")
-		}
-	}
-	return s
 }

@@ -6,8 +6,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"keyusher/origin"
+	"keyusher/scrub/internal/chars"
+	"keyusher/scrub/internal/match"
+	"keyusher/scrub/internal/shown"
+	"keyusher/secret"
 )
 
 const (
@@ -24,19 +29,20 @@ type Scrubber struct {
 	approved func(origin.Origin) bool
 
 	mu         sync.RWMutex
-	index      *index
+	index      *match.Index
 	known      []labelledSecret // the job's secrets and the site's shown ones
 	shown      map[uint64]struct{}
 	shownBytes int
 	serial     int // of the last value learned from a page
 	session    sessionStore
-	middles    map[int][]uint64         // the pieces that got a label, by their token's serial
 	fields     map[int32]*labelledField // by ref
+
+	showsUsername bool
 }
 
 type labelledSecret struct {
 	label  Label
-	value  Secret
+	value  secret.Value
 	serial int
 }
 
@@ -44,51 +50,78 @@ type labelledSecret struct {
 // may hold the password; it is never called with the Scrubber locked.
 func New(approved func(origin.Origin) bool) *Scrubber {
 	return &Scrubber{
-		approved: approved, index: newIndex(), session: newSessionStore(),
-		shown: map[uint64]struct{}{}, middles: map[int][]uint64{}, fields: map[int32]*labelledField{},
+		approved: approved, index: match.NewIndex(), session: newSessionStore(),
+		shown: map[uint64]struct{}{}, fields: map[int32]*labelledField{},
 	}
 }
 
 // Format keeps fmt from printing the matchers, which spell out the secrets.
 func (*Scrubber) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, "[scrubber]") }
 
-// Add scrubs a value from now on. An empty one is ignored, and so is a short
-// or plain word that comes from a page, not from the job.
-func (s *Scrubber) Add(label Label, value Secret) {
+// Add scrubs a value from now on. An empty one is ignored, and so are an extra
+// field of a few characters and a short or plain word that comes from a page.
+func (s *Scrubber) Add(label Label, value secret.Value) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if label.learned() {
+	if (label.Learned() || label == Kept) && strings.Contains(value.Reveal(), "-----") {
+		value = secret.New(strings.TrimSpace(armour().ReplaceAllString(value.Reveal(), ""))) // its words are every key's
+	}
+	if label.Learned() {
 		s.remember(label, value.Reveal())
 		return
 	}
-	same := func(k labelledSecret) bool { return k.label == label && k.value.Reveal() == value.Reveal() }
-	if fold(value.Reveal()).text != "" && !slices.ContainsFunc(s.known, same) {
-		s.keep(labelledSecret{label, value, 0})
+	if label == Field && utf8.RuneCountInString(value.Reveal()) <= chars.Few {
+		return
 	}
+	same := func(k labelledSecret) bool { return k.label == label && k.value.Reveal() == value.Reveal() }
+	if chars.Fold(value.Reveal()).Text == "" || slices.ContainsFunc(s.known, same) {
+		return
+	}
+	serial := 0
+	if label == Kept { // it is searched for as a token is
+		s.serial++
+		serial = s.serial
+	}
+	s.keep(labelledSecret{label, value, serial})
+}
+
+// AddTyped scrubs what a person typed into one field. A few everyday words in a
+// field that asks for no secret are left, or they would vanish from every page.
+func (s *Scrubber) AddTyped(value secret.Value, inSecretField bool) {
+	words := strings.Fields(value.Reveal())
+	everyday := len(words) <= chars.Few && !slices.ContainsFunc(words, func(word string) bool { return !chars.Everyday(word) })
+	isCode := len(words) > 1 && !slices.ContainsFunc(words, chars.Wordlike) // as in "482 913"
+	if len(value.Reveal()) > 1 && (inSecretField || !everyday || isCode) {
+		s.Add(Typed, value)
+	}
+}
+
+// MayAskForSecret judges a field by its type, name and label. With none of them, it may.
+func MayAskForSecret(description string) bool {
+	return description == "" || shown.AsksForSecret(description)
+}
+
+// ShowUsername stops hiding the username, as the owner's grant allows. A Fixture still hides it.
+func (s *Scrubber) ShowUsername() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.showsUsername = true
 }
 
 func (s *Scrubber) keep(secret labelledSecret) {
 	s.known = append(s.known, secret)
-	s.index.add(secret)
-}
-
-func (x *index) add(secret labelledSecret) {
-	if secret.label.learned() {
-		x.addToken(secret.label, secret.value.Reveal(), secret.serial)
-	} else {
-		x.addSecret(secret.label, secret.value.Reveal())
-	}
+	s.index.Add(secret.label, secret.value.Reveal(), secret.serial)
 }
 
 func (s *Scrubber) reindex() {
-	s.index = newIndex()
+	s.index.Clear()
 	for _, k := range s.known {
-		s.index.add(k)
+		s.index.Add(k.label, k.value.Reveal(), k.serial)
 	}
 	for _, key := range s.session.order {
 		part := s.session.parts[key]
 		if _, spared := s.session.spared[key]; !spared {
-			s.index.addToken(Session, part.value.Reveal(), part.serial)
+			s.index.Add(Session, part.value.Reveal(), part.serial)
 		}
 	}
 }
@@ -98,11 +131,11 @@ func (s *Scrubber) reindex() {
 func (s *Scrubber) remember(label Label, value string) {
 	key := s.session.key(value)
 	_, known := s.shown[key]
-	if known || len(value) < leastPassword || len(value) > longestPart || s.shownBytes > maxShownBytes || plainWord(value) {
+	if known || len(value) < shown.LeastPassword || len(value) > longestPart || s.shownBytes > maxShownBytes || chars.PlainWord(value) {
 		return
 	}
 	s.shown[key], s.shownBytes, s.serial = struct{}{}, s.shownBytes+len(value), s.serial+1
-	s.keep(labelledSecret{label, NewSecret(strings.Clone(value)), s.serial})
+	s.keep(labelledSecret{label, secret.New(strings.Clone(value)), s.serial})
 }
 
 // Text scrubs page text that stands apart from a view, such as a title, a
@@ -146,35 +179,4 @@ func (s *Scrubber) Sprintf(format string, args ...Text) Text {
 		values[i] = arg.s
 	}
 	return Text{fmt.Sprintf(format, values...)}
-}
-
-func (s *Scrubber) finds(data string, wanted func(hit) bool) bool {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return slices.ContainsFunc(s.index.find(data, nil), func(h hit) bool { return h.middle == 0 && wanted(h) })
-}
-
-// Carries reports whether part of a request holds the password or a long
-// fragment of it, in any encoding. A short password counts as a whole value only.
-func (s *Scrubber) Carries(data string) bool {
-	carries := func(h hit) bool { return h.provesPassword() || h.label == Password && h.delimit || h.stalled }
-	return s.finds(data, carries) || s.finds(unpacked(data), carries)
-}
-
-// Holds reports whether a file, or one that it packs, holds a secret of the job,
-// a session credential or a secret that the site shows. The username does not count.
-func (s *Scrubber) Holds(data string) bool {
-	holds := func(data string) bool {
-		isText := !strings.Contains(data, "\x00") // in other bytes, words and tokens turn up by chance
-		return s.finds(data, func(h hit) bool { return !h.label.private() && (isText || !h.word) }) ||
-			isText && len((&showing{text: data}).find()) > 0
-	}
-	return holds(data) || holds(unpacked(data))
-}
-
-// Guessed reports whether text from the agent, or from an unapproved origin,
-// holds as much of the password as would get a label. A short password is
-// exempt, since ordinary words would trip it.
-func (s *Scrubber) Guessed(text string) bool {
-	return s.finds(text, hit.provesPassword) || s.finds(unpacked(text), hit.provesPassword)
 }

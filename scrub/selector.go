@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"keyusher/dom"
+	"keyusher/scrub/internal/chars"
+	"keyusher/scrub/internal/match"
 )
 
 // CSS selectors, as agents write them from habit. Part of a value is compared
@@ -67,8 +69,17 @@ func parseSelectors(target string) (alternatives []selector) {
 	return slices.DeleteFunc(append(alternatives, current), func(s selector) bool { return len(s[len(s)-1]) == 0 })
 }
 
+// UnreadSelector reports whether a target is XPath, or CSS of a kind that Locate does not read.
+func UnreadSelector(target string) bool {
+	return unreadForms().MatchString(target) && parseSelectors(target) == nil
+}
+
+var unreadForms = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\(?\.?//|xpath=)|^(?:css=|[a-z0-9]*[#.\[][a-zA-Z_]|[a-z0-9]+:[a-z]).*?(?::(?:nth-|first-|last-|not\(|has\(|is\(|checked)| [+~] |>> *nth)|^[a-z0-9]+:(?:nth-|first-|last-|not\(|has\()`)
+})
+
 func unquote(value string) string {
-	if len(value) >= 2 && oneOf(value[0], `"'`) {
+	if len(value) >= 2 && chars.OneOf(value[0], `"'`) {
 		value = value[1 : len(value)-1]
 	}
 	return strings.ReplaceAll(value, `\`, "")
@@ -88,13 +99,14 @@ func (v *View) selected(target string) (found []*item) {
 		return nil
 	}
 	s := selection{v, map[*dom.Node]*item{}}
-	for it := range v.root.all() {
+	items := slices.Collect(v.root.all()) // a fold's would be others at each pass
+	for _, it := range items {
 		s.items[it.node] = cmp.Or(s.items[it.node], it)
 	}
 	fits := func(n *dom.Node) bool {
 		return slices.ContainsFunc(alternatives, func(chain selector) bool { return s.fits(n, chain) })
 	}
-	for it := range v.root.all() {
+	for _, it := range items {
 		if !it.role.is(words) && fits(it.node) {
 			found = append(found, it)
 		}
@@ -102,12 +114,16 @@ func (v *View) selected(target string) (found []*item) {
 	if found != nil {
 		return found
 	}
-	inside := map[*dom.Node]bool{}
-	for n := range v.root.node.All() {
-		inside[n] = inside[n.Parent] || !n.IsText() && fits(n)
+	known := map[*dom.Node]bool{nil: false}
+	var inside func(n *dom.Node) bool
+	inside = func(n *dom.Node) bool {
+		if _, found := known[n]; !found {
+			known[n] = inside(n.Parent) || fits(n)
+		}
+		return known[n]
 	}
-	for it := range v.root.all() {
-		if it.parent != nil && inside[it.node] && !inside[it.parent.node] {
+	for _, it := range items {
+		if it.parent != nil && inside(it.node) && !inside(it.parent.node) {
 			found = append(found, it)
 		}
 	}
@@ -178,5 +194,5 @@ func (c condition) fitsPart(shown string) bool {
 // nameable reports whether a selector may confirm one of an element's values.
 // A stranger's are not searched: it could plant guesses, and see which are refused.
 func (s *Scrubber) nameable(n *dom.Node, value string) bool {
-	return !s.approved(n.Owner().Origin) || !s.finds(value, func(hit) bool { return true })
+	return !s.approved(n.Owner().Origin) || !s.finds(value, func(match.Hit) bool { return true })
 }

@@ -107,6 +107,27 @@ func TestPasswordsOfAnyLook(t *testing.T) {
 	}
 }
 
+func TestAPlainWordAfterItsLabel(t *testing.T) {
+	for _, markup := range []string{
+		"<p>Password: %s", "<p><b>Password:</b> <code>%s</code> <button>Copy</button>", "<p>SMTP password: %s", "<li>Passphrase: %s",
+		"<table><tr><td>Password:<td>%s</table>", "<table><tr><th>Password<td>%s</table>", "<dl><dt>Password<dd>%s</dl>",
+	} {
+		for _, word := range []string{"sunflower", "Marmalade"} {
+			wantHidden(t, newScrubber(), markup, word, fmt.Sprintf(markup, word))
+		}
+		for _, word := range []string{"required", "Change", "Optional", "Forgotten", "Strong", "expired", "Generate", "Unavailable"} {
+			wantKept(t, word, markup)
+		}
+	}
+	for _, markup := range []string{
+		"<p>Password: <a href=/p>%s</a>", "<p>Password: <button>%s</button>", "<p>Password: <input type=password> %s", "<p>Password:<h2>%s</h2>",
+		"<p>Password: %s is our new tool", "<p>Ways to choose a better password: %s", "<p>Password:<p>%s:", "<p>Forgot password: %s",
+		"<table><tr><td>Password<td>%s</table>", "<table><tr><td>Password:<td><input><td>%s</table>", "<dl><dt>Password<dd><a href=/p>%s</a></dl>",
+	} {
+		wantKept(t, "Sunflower", markup)
+	}
+}
+
 func TestLabelsAtADistance(t *testing.T) {
 	for _, length := range []int{32, 40} {
 		wantAllHidden(t, base16, length,
@@ -194,4 +215,27 @@ func TestOrdinarySettingsStay(t *testing.T) {
 	} {
 		wantKept(t, c.kept, c.markup)
 	}
+}
+
+func TestWhatOnlyResemblesAKeyStays(t *testing.T) {
+	for _, c := range []struct{ kept, markup string }{
+		{"cfg.apiKey2024", "<pre>api_key = %s</pre>"},
+		{"settings.DB_PASSWORD_2", "<pre>password = %s;</pre>"},
+		{"this.opts.authToken2", "<pre>{ token: %s }</pre>"},
+		{"Linux-node-" + someHash, "<pre>Cache restored from key: %s</pre>"},
+		{"v1-deps-" + someHash, "<pre>cache:\n  paths: [vendor]\n  key: %s</pre>"},
+		{someHash, "<p>Build cache key: %s"},
+		{someHash, "<h1>Caches</h1><table><tr><th>Key<th>Size<tr><td>%s<td>4 MB</table>"},
+		{someUUID, "<nav><a href=/token>Token</a></nav><p>%s"},
+		{someKey, "<ul><li><a href=/users>Users</a><li><a href=/token>Token</a></ul><p>%s"},
+		{someKey, "<p>%s<nav><a href=/new>Create your token</a><a href=/help>Help</a></nav>"},
+	} {
+		wantKept(t, c.kept, c.markup)
+	}
+	wantAllHidden(t, base62, 32,
+		"<p>Cache access key: %s", "<pre>CACHE_SERVICE_KEY=%s</pre>", "<button>Clear cache</button><p>Key: %s",
+		"<nav><a href=#token>Token</a></nav><p>%s", "<ul><li><a href=/t/1>Deploy token</a> %s</ul>",
+		"<nav><a href=/token>Token</a></nav><h1>Token</h1><p>%s",
+	)
+	wantHidden(t, newScrubber(), "dotted", "my.Password1", "<p>Password: my.Password1")
 }

@@ -1,8 +1,12 @@
 package scrub
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"keyusher/dom"
+	"keyusher/scrub/internal/chars"
 )
 
 // Lengths in bytes, after scrubbing.
@@ -18,11 +22,15 @@ const (
 // long text becomes several lines, and wrappers without meaning go. It appends
 // what stands for the item to out.
 func shape(out []*item, it *item) []*item {
+	if it.fold != nil {
+		return append(out, it)
+	}
 	if it.role.is(words) {
 		return shapeText(out, it)
 	}
 	it.name, it.hint, it.href = clip(it.name, longestName), clip(it.hint, longestName), clip(it.href, longestHref)
 	shapeChildren(it)
+	it.children = withoutEchoes(it.children)
 	if it.role.is(field) {
 		shapeField(it)
 	}
@@ -30,16 +38,18 @@ func shape(out []*item, it *item) []*item {
 		child.parent = it
 		it.size, it.controls, it.bulky = it.size+child.size, it.controls+child.controls, it.bulky || child.bulky
 	}
-	if it.role.is(captioned) && it.controls == 0 && it.size <= longestName && len(it.children) > 0 {
+	if it.takesCaption() {
 		caption := flatText(it.children...)
 		if it.name == "" {
 			it.name = caption
-		} else if !strings.Contains(strings.ToLower(it.name), strings.ToLower(caption)) && fold(caption).symbols != "" {
+		} else if !strings.Contains(strings.ToLower(it.name), strings.ToLower(caption)) && (it.signed || chars.Fold(caption).Symbols != "") {
 			it.value = caption
 		}
 		it.children, it.size, it.bulky = nil, 0, false
 	}
 	switch it.role {
+	case roleTable:
+		alignRows(it.children)
 	case roleRow:
 		it.inline = !it.bulky && it.size <= longestRow
 	case roleListItem, roleArticle, roleHeading, roleAlert, roleStatus, roleCell, roleCode:
@@ -60,6 +70,32 @@ func shape(out []*item, it *item) []*item {
 		return append(out, contents(it)...)
 	}
 	return append(out, it)
+}
+
+// takesCaption reports whether an item's content becomes its name. A plain box
+// with much in it is a card or a list, which keeps its lines.
+func (it *item) takesCaption() bool {
+	const mostParts = 4
+	if it.role == roleGeneric && (it.bulky || len(it.children) > mostParts) {
+		return false
+	}
+	return it.role.is(captioned) && it.controls == 0 && it.size <= longestName && len(it.children) > 0
+}
+
+// withoutEchoes drops each picture whose name only repeats the words beside it.
+func withoutEchoes(items []*item) []*item {
+	says := func(i int, name string) bool {
+		return i >= 0 && i < len(items) && items[i].role != roleImage &&
+			strings.EqualFold(cmp.Or(items[i].name, items[i].value), name)
+	}
+	kept := items[:0]
+	for i, it := range items {
+		icon := it.role == roleImage && it.name != "" && it.ref() == 0 && !hasChildren(it)
+		if !icon || !says(i+1, it.name) && !says(len(kept)-1, it.name) {
+			kept = append(kept, it)
+		}
+	}
+	return kept
 }
 
 func hasChildren(it *item) bool { return len(it.children) > 0 }
@@ -96,6 +132,8 @@ func meaningless(it *item) bool {
 		return it.controls == 0 && !slices.ContainsFunc(it.children, hasChildren) || !it.inline && !hasHeader(it.parent)
 	case it.role == roleTable:
 		return !slices.ContainsFunc(it.children, func(child *item) bool { return child.role == roleRow })
+	case it.node.Is(dom.Picture), it.state&(checked|selected|disabled|dimmed) != 0 && hasChildren(it):
+		return false
 	case len(it.children) == 0:
 		return it.value == "" && (it.name == "" || it.role.is(wrapper))
 	case it.name != "":
@@ -126,12 +164,16 @@ func shapeText(out []*item, it *item) []*item {
 	if it.absorbed || strings.TrimSpace(it.value) == "" {
 		return out
 	}
+	it.value = it.manner.mark(it.value)
 	if it.lines {
-		it.value = strings.TrimRight(strings.TrimLeft(it.value, "\n"), " \t\n")
-		if strings.Contains(it.value, "\n") {
+		it.value = strings.TrimRight(it.value, " \t\n")
+		blank := len(it.value) - len(strings.TrimLeft(it.value, " \t\n"))
+		if it.value = it.value[strings.LastIndexByte(it.value[:blank], '\n')+1:]; strings.Contains(it.value, "\n") {
 			return appendLines(out, it, roleLine)
 		}
-		it.value, it.lines = strings.TrimSpace(it.value), false
+		if it.lines = false; !strings.HasPrefix(it.value, "  ") { // one space indents nothing
+			it.value = strings.TrimPrefix(it.value, " ")
+		}
 	}
 	if len(it.value) > longestText {
 		return appendLines(out, it, roleText)
@@ -158,16 +200,20 @@ func shapeField(it *item) {
 	case len(it.value) > longestText || strings.Contains(it.value, "\n"):
 		it.children, it.value = appendLines(nil, it, roleLine), ""
 	case it.node.Tag == "select" && it.value == "":
-		var chosen []string
-		for _, option := range it.children {
-			if option.state&selected != 0 {
-				chosen = append(chosen, option.name)
-			}
-		}
-		it.value = clip(strings.Join(chosen, ", "), longestName)
+		it.value = it.chosenOptions()
 	case len(it.children) == 1 && it.children[0].role == roleText:
 		it.children, it.value = nil, it.children[0].value
 	}
+}
+
+func (it *item) chosenOptions() string {
+	var chosen []string
+	for _, option := range it.children {
+		if option.state&selected != 0 {
+			chosen = append(chosen, option.name)
+		}
+	}
+	return clip(strings.Join(chosen, ", "), longestName)
 }
 
 // liftModals moves modal dialogs to the top: they come last in most pages,

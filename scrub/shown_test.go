@@ -6,6 +6,9 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"keyusher/scrub/internal/chars"
+	"keyusher/secret"
 )
 
 const (
@@ -143,7 +146,7 @@ func TestShownSecretStaysScrubbed(t *testing.T) {
 	s := newScrubber()
 	viewOf(t, s, "<p>Your new token: "+someHash)
 	wantHidden(t, s, "later", someHash, "<p>Commit "+someHash)
-	if !s.Holds(toBase64(someHash)) {
+	if !holds(t, s, toBase64(someHash)) {
 		t.Error("a download may hold it")
 	}
 }
@@ -151,7 +154,7 @@ func TestShownSecretStaysScrubbed(t *testing.T) {
 func TestAnotherFieldsPasswordIsHiddenButMayBeSent(t *testing.T) {
 	const other = "violet-Otter-31-canal"
 	s := loggedIn()
-	s.Add(Hidden, NewSecret(other))
+	s.Add(Hidden, secret.New(other))
 	wantSame(t, s.Text("is "+other+".").String(), "is "+Hidden.Tag()+".")
 	if s.Carries(other) || s.Guessed(other) {
 		t.Error("it is taken for the job's password")
@@ -191,7 +194,8 @@ func TestSessionValues(t *testing.T) {
 		{"dark", "dark", false},
 	} {
 		s := newScrubber()
-		s.AddSession([]Secret{NewSecret(c.stored), {}})
+		s.AddStored("", secret.New(c.stored))
+		s.AddStored("", secret.Value{})
 		if got := s.Text("see " + c.shown).String(); (got == "see "+Session.Tag()) != c.hidden {
 			t.Errorf("stored %s: %s", c.stored, got)
 		}
@@ -204,7 +208,7 @@ func TestIdentifiersInPathsAreSpared(t *testing.T) {
 	}
 	link := func(path string) string { return `<a href="` + path + `">Open</a>` }
 	s := newScrubber()
-	s.AddSession([]Secret{NewSecret(someUUID), NewSecret(someKey)})
+	s.AddStored("", secret.New(someUUID+" "+someKey))
 	if shows(s, someUUID, link("/w/"+someUUID[:35])+link("/w?id="+someUUID)+link("https://other.example/"+someUUID)) {
 		t.Error("part of a value, a query or another site's path spared it")
 	}
@@ -214,24 +218,26 @@ func TestIdentifiersInPathsAreSpared(t *testing.T) {
 	if shows(s, someKey, link("/download/"+someKey)) {
 		t.Error("a session token in a path shows")
 	}
-	if s.AddStored("sid", NewSecret(someUUID)); shows(s, someUUID, link("/w/"+someUUID)) {
+	if s.AddStored("sid", secret.New(someUUID)); shows(s, someUUID, link("/w/"+someUUID)) {
 		t.Error("a value named as a credential shows")
 	}
 }
 
+const mostInnerLabels = 2 // as the manual states
+
 func TestKnownStartOfATokenCannotBeExtended(t *testing.T) {
 	s, confirmed := newScrubber(), 0
-	s.AddSession([]Secret{NewSecret(someKey)})
+	s.AddStored("", secret.New(someKey))
 	for at := 1; at < 10; at++ {
 		if probe := someKey[at : at+10]; s.Text(probe).String() != probe {
 			confirmed++
 		}
 	}
-	if confirmed > mostMiddles {
+	if confirmed > mostInnerLabels {
 		t.Errorf("labels confirmed %d guessed characters", confirmed)
 	}
 	s = newScrubber()
-	s.AddSession([]Secret{NewSecret(someKey)})
+	s.AddStored("", secret.New(someKey))
 	wantSame(t, s.Text(someKey[:10]+"."+someKey[10:11]).String(), Session.Tag()+"."+someKey[10:11])
 }
 
@@ -239,8 +245,8 @@ func TestAnyPieceOfATokenIsHidden(t *testing.T) {
 	for start := range len(someKey) - 9 {
 		for end := start + 10; end <= len(someKey); end++ {
 			s := newScrubber()
-			s.AddSession([]Secret{NewSecret(someKey)})
-			for range 2 * mostMiddles { // neither the whole token nor the same piece again uses up the ration
+			s.AddStored("", secret.New(someKey))
+			for range 2 * mostInnerLabels { // neither the whole token nor the same piece again uses up the ration
 				wantSame(t, s.Text(someKey+" and "+someKey[start:end]).String(), Session.Tag()+" and "+Session.Tag())
 			}
 		}
@@ -263,18 +269,18 @@ func TestCredentialsInOtherLanguages(t *testing.T) {
 }
 
 func TestPlantedTokenCannotProbeASecret(t *testing.T) {
-	for _, secret := range []string{testPassword, testCookie, "ghp_" + someKey} {
+	for _, value := range []string{testPassword, testCookie, "ghp_" + someKey} {
 		after := func(format, guess string) string {
 			s := loggedIn()
-			viewOf(t, s, into("<p>%s")(secret))
+			viewOf(t, s, into("<p>%s")(value))
 			s.URL("/?token=" + fmt.Sprintf(format, guess))
-			s.Add(Hidden, NewSecret("the "+fmt.Sprintf(format, guess)))
-			return body(t, viewOf(t, s, into("<p>The stored entry: %s until further notice")(secret)), Options{})
+			s.Add(Hidden, secret.New("the "+fmt.Sprintf(format, guess)))
+			return body(t, viewOf(t, s, into("<p>The stored entry: %s until further notice")(value)), Options{})
 		}
 		for length := 1; length < 10; length++ {
-			for format, right := range map[string]string{"stored-entry-%s": secret[:length], "%s-until-further": secret[len(secret)-length:]} {
+			for format, right := range map[string]string{"stored-entry-%s": value[:length], "%s-until-further": value[len(value)-length:]} {
 				wrong := strings.Map(func(r rune) rune {
-					if isAlnum(byte(r)) {
+					if chars.IsAlnum(byte(r)) {
 						return 'z'
 					}
 					return r
@@ -306,7 +312,7 @@ func TestRandomTokensAreRecognised(t *testing.T) {
 			for range 150 {
 				token := randomToken(random, alphabet, length)
 				s := newScrubber()
-				if s.AddSession([]Secret{NewSecret(token)}); leak(token, s.Text(token).String()) != "" {
+				if s.AddStored("", secret.New(token)); leak(token, s.Text(token).String()) != "" {
 					t.Errorf("the cookie %s shows", token)
 				}
 				if leak(token, newScrubber().Text("Your API key: "+token).String()) != "" {
@@ -320,7 +326,7 @@ func TestRandomTokensAreRecognised(t *testing.T) {
 func TestSessionMemoryIsBounded(t *testing.T) {
 	s, random := loggedIn(), rand.New(rand.NewPCG(3, 4))
 	for range 600 {
-		s.AddSession([]Secret{NewSecret(testCookie), NewSecret(randomToken(random, base62, 4000))})
+		s.AddStored("", secret.New(testCookie+" "+randomToken(random, base62, 4000)))
 	}
 	if s.session.bytes > maxSessionBytes {
 		t.Errorf("%d bytes are kept", s.session.bytes)

@@ -7,6 +7,8 @@ import (
 
 	"keyusher/dom"
 	"keyusher/fault"
+	"keyusher/scrub/internal/chars"
+	"keyusher/scrub/internal/match"
 )
 
 // ErrGuess says that the password showed on a page of an unapproved origin, or
@@ -20,14 +22,29 @@ var ErrGuess = fault.New("password_guessed", "the password turned up where only 
 type View struct {
 	root       *item
 	url, title string
+	boxes      boxes
 	squeezed   func() string // all its text, for Contains
 	nameable   func(n *dom.Node, value string) bool
 }
 
 // View scrubs a page, which must not change afterwards.
 func (s *Scrubber) View(page *dom.Page) (*View, error) {
-	v := &View{root: &item{node: page.Root}, nameable: s.nameable}
-	b := builder{page: page, approved: s.approved, labelled: map[*dom.Node]*item{}}
+	v, err := s.read(page, &builder{})
+	if err != nil {
+		return nil, err
+	}
+	nameByNeighbours(v.root)
+	v.url, v.title = clip(v.url, longestLine), clip(v.title, longestName)
+	shape(nil, v.root)
+	liftModals(v.root)
+	v.squeezed = sync.OnceValue(func() string { return squeeze(v.title + "\x00" + flatText(v.root)) })
+	return v, nil
+}
+
+// read returns a page's items, scrubbed but not yet shaped.
+func (s *Scrubber) read(page *dom.Page, b *builder) (*View, error) {
+	v := &View{root: &item{node: page.Root}, boxes: boxes{}, nameable: s.nameable}
+	b.page, b.approved, b.boxes, b.labelled = page, s.approved, v.boxes, map[*dom.Node]*item{}
 	b.links.addresses, b.names.unrelated, b.text.describe = true, true, b.describe
 	top := page.Root.Document
 	if top == nil {
@@ -40,18 +57,17 @@ func (s *Scrubber) View(page *dom.Page) (*View, error) {
 		b.paths = append(b.paths, top.URL)
 	}
 	b.walk(page.Root, v.root)
-	if s.fill(&b) {
+	if s.fill(b) {
 		return nil, ErrGuess
+	}
+	if b.folds != nil {
+		b.folds.keep(b)
 	}
 	for _, text := range b.labelTexts {
 		field := b.labelled[text.label]
 		text.item.absorbed = field != nil && len(field.name) <= longestName && strings.Contains(field.name, text.item.value) &&
 			text.item.parent.node != text.label
 	}
-	v.url, v.title = clip(v.url, longestLine), clip(v.title, longestName)
-	shape(nil, v.root)
-	liftModals(v.root)
-	v.squeezed = sync.OnceValue(func() string { return squeeze(v.title + "\x00" + flatText(v.root)) })
 	return v, nil
 }
 
@@ -61,7 +77,7 @@ func (s *Scrubber) fill(b *builder) (guessed bool) {
 	defer s.mu.Unlock()
 	s.spareIdentifiers(b.paths)
 	for _, value := range b.unread {
-		if len(value) >= shortSecret {
+		if len(value) >= match.ShortSecret {
 			s.remember(Hidden, value)
 		}
 	}
@@ -85,6 +101,6 @@ func squeeze(text string) string {
 		if unicode.IsSpace(r) || unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
 			return -1
 		}
-		return unicode.ToLower(straighten(r))
+		return unicode.ToLower(chars.Straighten(r))
 	}, text)
 }

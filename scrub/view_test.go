@@ -10,6 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"keyusher/dom"
+	"keyusher/scrub/internal/match"
+	"keyusher/secret"
 )
 
 const shop = `<title>Shop</title>
@@ -155,7 +157,7 @@ func TestPagesHoldEverythingOnce(t *testing.T) {
 		var all string
 		for page, more := 1, true; more; page++ {
 			text := body(t, v, Options{Format: format, Page: page})
-			if len(text) > pageBytes+1000 || strings.Count(text, labelOpen) != strings.Count(text, Session.Tag()) {
+			if len(text) > pageBytes+1000 || strings.Count(text, match.LabelOpen) != strings.Count(text, Session.Tag()) {
 				t.Fatalf("%s page %d has %d bytes, or half a label", format, page, len(text))
 			}
 			all, more = all+text, strings.Contains(text, fmt.Sprintf("--page %d", page+1))
@@ -163,6 +165,21 @@ func TestPagesHoldEverythingOnce(t *testing.T) {
 		if rows, labels := strings.Count(all, "Customer "), strings.Count(all, Session.Tag()); rows != 900 || labels != 3000 {
 			t.Errorf("%s: %d rows and %d labels", format, rows, labels)
 		}
+	}
+}
+
+func TestAllComesInPagesOnRequest(t *testing.T) {
+	v := viewOf(t, loggedIn(), orders(3000)+"<select>"+strings.Repeat("<option>Shade", 30))
+	var all string
+	for page, more := 1, true; more; page++ {
+		text := body(t, v, Options{All: true, Page: page})
+		if len(text) > allPageBytes*5/4 || strings.Contains(text, "--all") {
+			t.Fatalf("page %d has %d bytes, or advises --all again", page, len(text))
+		}
+		all, more = all+text, strings.Contains(text, fmt.Sprintf("`view --page %d` with the same options", page+1))
+	}
+	if rows, options := strings.Count(all, "Customer "), strings.Count(all, `option "Shade"`); rows != 3000 || options != 30 {
+		t.Errorf("%d rows and %d options", rows, options)
 	}
 }
 
@@ -227,7 +244,7 @@ func TestPropertyAPageForgesNothing(t *testing.T) {
 		markup := rapid.SampledFrom(placements).Draw(t, "place").encode(text)
 		v := viewOf(t, newScrubber(), markup)
 		checkUnforged(t, v, 1)
-		if out := allFormats(t, v) + newScrubber().Text(text).String(); strings.Contains(strings.ReplaceAll(out, Token.Tag(), ""), labelOpen) || strings.Contains(out, "[ref=e9]") {
+		if out := allFormats(t, v) + newScrubber().Text(text).String(); strings.Contains(strings.ReplaceAll(out, Token.Tag(), ""), match.LabelOpen) || strings.Contains(out, "[ref=e9]") {
 			t.Fatalf("forged in:\n%s", out)
 		}
 	})
@@ -247,7 +264,7 @@ func TestLabelSpellings(t *testing.T) {
 
 func TestFixture(t *testing.T) {
 	s := loggedIn()
-	s.Add(Password, NewSecret("password"))
+	s.Add(Password, secret.New("password"))
 	text, err := s.Fixture(pageAt(t, site+"/in?sid="+testCookie, `<meta name=csrf content=`+someHash+`><form id=signin data-state=`+someKey+`>
 		<label for=u>E-mail</label> <input id=u value=`+testUsername+`><input type=password name=p value=typed-here>`+
 		placements[len(placements)-1].encode(toBase64(testPassword))+into(`<p hidden title="%[1]s">%[1]s</p><button onclick="go('%[1]s')">Sign <b>in</b></button>`)(testPassword)))

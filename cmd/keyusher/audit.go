@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -9,8 +10,9 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
-	"keyusher/internal/cli"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/ownercli"
+	"keyusher/internal/store/audit"
 )
 
 type auditVerb struct {
@@ -33,40 +35,63 @@ func (v auditVerb) Run(out *cli.Output, home api.Home) error {
 		return err
 	}
 	filter := audit.Filter{Kinds: v.Kind, Name: v.Name, Session: v.Session, Job: v.Job, Caller: v.Caller, Since: since, Until: until}
-	result := struct {
-		audit.Summary
-		Matches []audit.Record `json:"matches,omitzero"`
-	}{}
-	listing := v.Action != "verify" && !v.Verify
-	if listing {
-		result.Matches = []audit.Record{}
+	path, listing := cmp.Or(v.File, home.AuditLog()), v.Action != "verify" && !v.Verify
+	if _, installed := home.Installed(); installed && v.File == "" {
+		copied, err := ownercli.CopyAuditTrail(home)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = copied.Close() }()
+		path = fmt.Sprint("/dev/fd/", copied.Fd())
+	}
+	if listing && out.JSON {
+		return streamRecords(out, path, filter)
 	}
 	lines := bufio.NewWriter(out)
-	var err error
-	result.Summary, err = audit.Read(cmp.Or(v.File, home.AuditLog()), filter, func(r audit.Record) (err error) {
-		if listing && out.JSON {
-			result.Matches = append(result.Matches, r)
-		} else if listing {
+	summary, err := audit.Read(path, filter, func(r audit.Record) (err error) {
+		if listing {
 			_, err = fmt.Fprintln(lines, describeRecord(r))
 		}
 		return err
 	})
 	if err := cmp.Or(lines.Flush(), err); err != nil {
-		return out.Report(result, "", err)
+		return out.Report(summary, "", err)
 	}
-	if result.Torn {
+	if summary.Torn {
 		out.Say("note: the last line is unfinished, as after a power cut; the worker cuts it off when it starts")
 	}
-	verified := fmt.Sprintf("verified %d records; the last hash is %s", result.Records, result.Head)
-	if listing && !out.JSON {
+	verified := fmt.Sprintf("verified %d records; the last hash is %s", summary.Records, summary.Head)
+	if listing {
 		out.Say("%s", verified)
 		return nil
 	}
-	return out.Report(result, verified, nil)
+	return out.Report(summary, verified, nil)
+}
+
+// streamRecords prints one object that starts with the matches, so that none is
+// kept until it is known whether the chain holds.
+func streamRecords(out *cli.Output, path string, filter audit.Filter) error {
+	stream := bufio.NewWriter(out)
+	var encoded bytes.Buffer
+	scratch := cli.NewOutput(&encoded, out.Stderr)
+	scratch.JSON = true
+	_, _ = stream.WriteString(`{"matches":[`) // Flush reports any failure
+	separator := ""
+	summary, err := audit.Read(path, filter, func(r audit.Record) error {
+		encoded.WriteString(separator)
+		scratch.PrintJSON(r)
+		_, err := stream.Write(bytes.TrimSpace(encoded.Bytes()))
+		encoded.Reset()
+		separator = ","
+		return err
+	})
+	err = scratch.Report(summary, "", err)
+	_, _ = stream.WriteString("]," + strings.TrimPrefix(encoded.String(), "{"))
+	return cmp.Or(err, stream.Flush())
 }
 
 func describeRecord(r audit.Record) string {
-	cells := []string{r.Time.Local().Format(time.RFC3339), string(r.Kind), r.Caller, r.Session, r.Job, r.Name, r.Op, r.Label, r.Origin, r.Result, r.Detail}
+	cells := []string{r.Time.Local().Format(time.RFC3339), string(r.Kind), r.Caller, r.Session, r.Job, r.Name, r.Op, r.Label, r.Origin, r.Result, r.Detail, r.Element, r.Page, r.Reason}
 	return strings.Join(strings.Fields(cli.OneLine(strings.Join(cells, " "))), " ")
 }
 

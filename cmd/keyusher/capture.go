@@ -12,20 +12,19 @@ import (
 	"keyusher/formdetect"
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
-	"keyusher/internal/cli"
 	"keyusher/internal/config"
-	"keyusher/internal/ownercli"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/ownercli"
 	"keyusher/internal/replay"
 	"keyusher/internal/serve"
-	"keyusher/internal/vault"
 	"keyusher/internal/worker"
 	"keyusher/origin"
 )
 
 type captureVerb struct {
-	What      string `arg:"" optional:"" name:"url|name" help:"An address, to save its page; or an entry, to log in and save each step. With neither, the page of the worker's open session."`
+	What      string `arg:"" optional:"" name:"url|name" help:"An address, to save its page; or an entry, to log in and save each step. With neither, a session of the worker's: its login's trace, and its page if it is still open."`
 	Login     bool   `help:"With an address: log in as \"try\" does, and save each step."`
-	Session   string `placeholder:"ID" help:"The session, if several are open."`
+	Session   string `placeholder:"ID" help:"The session, by its id or entry. It may have ended."`
 	Out       string `short:"o" default:"." placeholder:"DIR" help:"The folder for the files."`
 	Name      string `placeholder:"NAME" help:"What the files are called. The default is the entry, the host or the session."`
 	siteFlags `embed:""`
@@ -37,10 +36,10 @@ func (v captureVerb) Run(out *cli.Output, home api.Home, cfg config.Config) erro
 		return errUnsaved(err)
 	}
 	name, reply := v.capture(home, cfg)
-	if len(reply.Captures) == 0 {
+	if len(reply.Captures) == 0 && reply.Trace == "" {
 		return cli.Failure(reply)
 	}
-	files, err := saveCaptures(v.Out, cmp.Or(v.Name, name), reply.Captures)
+	files, err := saveCaptures(v.Out, cmp.Or(v.Name, name), reply)
 	verdict := api.Reply{Outcome: reply.Outcome, Evidence: reply.Evidence}
 	// A login that failed is what capture is for, so only saving can fail now.
 	return out.Report(struct {
@@ -58,7 +57,7 @@ func (v captureVerb) capture(home api.Home, cfg config.Config) (string, api.Repl
 	case v.What == "":
 		reply := callAsOwner(home, cfg, api.Request{Op: api.Capture, Session: v.Session})
 		return reply.Session, reply
-	case !strings.Contains(v.What, "://") && vault.Exists(string(home)) && !v.Login && v.FromJSON == "":
+	case !strings.Contains(v.What, "://") && ownercli.HasVault(home) && !v.Login && v.FromJSON == "":
 		return v.What, v.captureEntry(home, cfg)
 	}
 	job, err := v.job(v.What, v.Login || v.FromJSON != "")
@@ -79,7 +78,7 @@ func (v captureVerb) captureEntry(home api.Home, cfg config.Config) api.Reply {
 		unknown := fault.From(err)
 		return api.Failure(fault.New(unknown.Code, unknown.Message, unknown.Fix+"; write an address with https://"))
 	}
-	if slices.ContainsFunc(askWorker(api.Logins).Logins, func(l api.LoginInfo) bool { return l.Name == entry.Name && l.Held }) {
+	if ownercli.IsHeld(home, entries, entry) {
 		return api.Failure(fault.New("refused", "the entry is held, and another attempt could lock the account",
 			"check its password, then run `keyusher vault release` on it"))
 	}
@@ -103,28 +102,45 @@ func (v captureVerb) captureEntry(home api.Home, cfg config.Config) api.Reply {
 }
 
 // saveCaptures writes NAME-1.html and so on, each with the live decision as its
-// expected result. It passes over numbers that are taken.
-func saveCaptures(dir, name string, pages []api.CapturedPage) (files []string, err error) {
+// expected result, and NAME-1.trace.json.
+func saveCaptures(dir, name string, reply api.Reply) (files []string, err error) {
 	name = strings.NewReplacer("/", "-", ":", "-", " ", "-").Replace(strings.TrimSuffix(name, ".html"))
-	taken := func(path string) bool { _, err := os.Lstat(path); return err == nil }
-	for number := 1; len(files) < len(pages); number++ {
-		stem := filepath.Join(dir, fmt.Sprintf("%s-%d", name, number))
-		file, page := stem+".html", pages[len(files)]
-		if taken(file) || taken(stem+replay.ExpectedSuffix) {
-			continue
-		}
-		// Scrubbed pages still hold what the account can see.
-		if err := os.WriteFile(file, []byte(page.HTML), 0o600); err != nil {
-			return files, errUnsaved(err)
+	for _, page := range reply.Captures {
+		file, err := saveNumbered(dir, name, ".html", page.HTML)
+		if err != nil {
+			return files, err
 		}
 		files = append(files, file)
 		if err := replay.Expect(file, formdetect.Kind(page.Decision)); err != nil {
 			return files, err
 		}
 	}
-	return files, nil
+	if reply.Trace == "" {
+		return files, nil
+	}
+	file, err := saveNumbered(dir, name, replay.TraceSuffix, reply.Trace)
+	if err != nil {
+		return files, err
+	}
+	return append(files, file), nil
+}
+
+// saveNumbered passes over numbers that a file or its expected result has taken.
+func saveNumbered(dir, name, ending, content string) (string, error) {
+	taken := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+	for number := 1; ; number++ {
+		file := filepath.Join(dir, fmt.Sprintf("%s-%d%s", name, number, ending))
+		if taken(file) || taken(replay.ExpectedName(file)) {
+			continue
+		}
+		// Scrubbed pages still hold what the account can see.
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			return "", errUnsaved(err)
+		}
+		return file, nil
+	}
 }
 
 func errUnsaved(err error) error {
-	return fault.Newf("cannot_write", "give --out a folder that you can write to", "the pages cannot be saved: %v", err)
+	return fault.New("cannot_write", fmt.Sprintf("the pages cannot be saved: %v", err), "give --out a folder that you can write to")
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"keyusher/internal/api"
-	"keyusher/internal/cli"
-	"keyusher/internal/cli/agent"
 	"keyusher/internal/client"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/cli/agent"
 )
 
 // completeVerb is what the completion scripts call. It prints no result line.

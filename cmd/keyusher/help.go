@@ -6,16 +6,16 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"keyusher/internal/cli"
-	"keyusher/internal/cli/agent"
-	"keyusher/internal/cli/version"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/cli/agent"
+	"keyusher/internal/door/cli/version"
 )
 
 const introduction = `keyusher logs an agent in to a site from a sandboxed browser, and shows it the site without the secrets.
 
-  keyusher demo                                      see it work
-  keyusher vault add NAME --url URL; keyusher serve  the owner, once
-  keyusher login NAME; keyusher click e7             the agent; "keyusher guide" is its whole manual
+  keyusher demo                                           see it work
+  sudo keyusher setup; keyusher vault add NAME --url URL  the owner, once
+  keyusher login NAME; keyusher click e7                  the agent; "keyusher guide" is its whole manual
 
 Agent (each action waits for the page, then prints the view):
 `

@@ -14,12 +14,15 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
-	"keyusher/internal/cli"
-	"keyusher/internal/cli/agent"
+	"keyusher/internal/backend/mailbox"
 	"keyusher/internal/client"
 	"keyusher/internal/config"
-	"keyusher/internal/fleet"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/cli/agent"
+	"keyusher/internal/door/fleet"
+	"keyusher/internal/door/ownercli"
 	"keyusher/internal/job"
+	"keyusher/secret"
 )
 
 type keygenVerb struct {
@@ -37,7 +40,8 @@ func (v keygenVerb) Run(out *cli.Output) error {
 	}{v.File, public.String()}, fmt.Sprintf(`# The private key is in %s. To trust it, add this to the worker's config.toml:
 [dispatchers.main]
 key = %q
-secrets = ["BACKEND:FOLDER/"] # what its jobs may name`, cli.OneLine(v.File), public))
+secrets = ["BACKEND:FOLDER/"] # what its jobs may name
+origins = ["https://SITE.example"] # where they may send it; ["*"] is anywhere`, cli.OneLine(v.File), public))
 	return nil
 }
 
@@ -87,11 +91,14 @@ type dispatchVerb struct {
 	URL         string `name:"url" required:"" help:"The login page. Its origin is approved for the secrets."`
 	Secret      string `required:"" placeholder:"BACKEND:PATH" help:"Where the secret is."`
 	originFlags `embed:""`
+	ownercli.MailFlags
 
+	Keep        string        `placeholder:"BACKEND:PATH" help:"The path in Vault below which the agent's kept and generated secrets go."`
 	Print       bool          `aliases:"sign-only" help:"Print the signed job for an agent or a queue to carry, and do not run it."`
 	ID          string        `name:"id" help:"The job's id. A job with a used id never logs in again."`
 	Expires     time.Duration `default:"5m" help:"How long the job may wait to be run."`
 	Allow       []string      `placeholder:"ACTION" help:"The only actions that the agent may take, or \"read\"."`
+	Grant       secret.Grants `placeholder:"GRANT" help:"Give the agent pictures, confirm or username, as in vault add. Repeatable."`
 	Agent       string        `placeholder:"NAME" help:"The only agent that may have the session."`
 	SessionFor  time.Duration `placeholder:"1h" help:"End the session after this long."`
 	Remember    time.Duration `placeholder:"12h" help:"Keep the site's session this long."`
@@ -139,7 +146,7 @@ func (v dispatchVerb) claims() (claims job.Claims, err error) {
 	// Rounding down could give zero, which means no limit.
 	seconds := func(d time.Duration) uint32 { return uint32(math.Ceil(d.Seconds())) }
 	claims = job.Claims{
-		ID: v.ID, Validity: job.ValidFor(v.Expires, v.Audience...), URL: v.URL, Secret: v.Secret, Allow: v.Allow, Agent: v.Agent,
+		ID: v.ID, Validity: job.ValidFor(v.Expires, v.Audience...), URL: v.URL, Secret: v.Secret, Keep: v.Keep, Allow: v.Allow, Grants: v.Grant, Route: v.Over(mailbox.Route{}), Agent: v.Agent,
 		SessionSeconds: seconds(v.SessionFor), RememberSeconds: seconds(v.Remember), UploadDir: v.Uploads, DownloadDir: v.Downloads,
 	}
 	if claims.ID == "" {

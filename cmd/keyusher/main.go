@@ -5,7 +5,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"slices"
@@ -16,14 +15,12 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/cli"
-	"keyusher/internal/cli/agent"
-	_ "keyusher/internal/cli/early" // relays an agent's verb before main starts
-	"keyusher/internal/cli/relay"
 	"keyusher/internal/client"
 	"keyusher/internal/config"
 	"keyusher/internal/doctor/findings"
-	"keyusher/internal/ownercli"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/cli/agent"
+	"keyusher/internal/door/ownercli"
 	"keyusher/sandbox"
 )
 
@@ -31,18 +28,21 @@ import (
 type grammar struct {
 	JSON bool `name:"json" help:"Print one JSON object."`
 
-	Vault     ownercli.Vault `cmd:"" group:"Owner" help:"add, list, edit, remove, import, approve and release logins"`
-	Serve     serveVerb      `cmd:"" group:"Owner" help:"run the worker that agents call"`
+	Setup     setupVerb      `cmd:"" group:"Owner" help:"with sudo: run the worker as a user of its own, out of your agents' reach"`
+	Vault     ownercli.Vault `cmd:"" group:"Owner" help:"add, list, edit, import and rotate logins; reveal what agents kept"`
+	Serve     serveVerb      `cmd:"" group:"Owner" help:"run the worker by hand"`
+	Unlock    unlockVerb     `cmd:"" group:"Owner" help:"give the worker the passphrase, after it has restarted"`
 	Try       tryVerb        `cmd:"" group:"Owner" help:"log in once with a password that you type; nothing is stored"`
 	Capture   captureVerb    `cmd:"" group:"Owner" help:"save a page, or a login's steps, scrubbed, for replay"`
-	Approvals approvalsVerb  `cmd:"" group:"Owner" help:"list the logins that wait for you"`
-	Approve   approveVerb    `cmd:"" group:"Owner" help:"let a waiting login go ahead"`
-	Deny      denyVerb       `cmd:"" group:"Owner" help:"refuse a waiting login"`
+	Approvals approvalsVerb  `cmd:"" group:"Owner" help:"list the logins and forms that wait for you"`
+	Approve   approveVerb    `cmd:"" group:"Owner" help:"let a waiting login or form go ahead"`
+	Deny      denyVerb       `cmd:"" group:"Owner" help:"refuse a waiting login or form"`
 	Code      codeVerb       `cmd:"" group:"Owner" help:"give a waiting login its emailed or texted code"`
 	Holds     holdsVerb      `cmd:"" group:"Owner" help:"list the secrets that are held"`
 	Release   releaseVerb    `cmd:"" group:"Owner" help:"let a held secret be tried again"`
 	Owner     ownerVerb      `cmd:"" group:"Owner" help:"open the console; list or close every caller's sessions"`
 	Audit     auditVerb      `cmd:"" group:"Owner" help:"verify and filter the audit trail"`
+	Directory directoryVerb  `cmd:"" group:"Owner" help:"print the key directory by which sites verify signed requests"`
 
 	Keygen   keygenVerb   `cmd:"" group:"Dispatcher" help:"make a key that signs jobs"`
 	Dispatch dispatchVerb `cmd:"" group:"Dispatcher" help:"sign a job, and run or print it"`
@@ -71,7 +71,7 @@ func run(out *cli.Output, args []string) int {
 	args = plainForm(args)
 	verb := agent.VerbOf(args)
 	if agent.Knows(verb) {
-		return agent.Main(out, args, connect)
+		return agent.Main(out, args, client.FromEnv)
 	}
 	out.JSON = slices.Contains(args, "--json")
 	parser := newParser(out)
@@ -83,17 +83,6 @@ func run(out *cli.Output, args []string) int {
 		return out.Finish(printable(verb), agent.Unknown(verb, childNames(parser.Model.Node)))
 	}
 	return out.Finish(verb, findings.Explain(runVerb(out, parser, args)))
-}
-
-// connect finds the worker, unless it has had this command through the relay.
-func connect() (api.Service, error) {
-	switch relay.Failed {
-	case relay.Cut:
-		return nil, client.ErrCut()
-	case relay.Unwritable:
-		return nil, cli.ErrUnwritten(errors.New("the write failed"))
-	}
-	return client.FromEnv()
 }
 
 // plainForm rewrites `--version`, `help VERB` and agent-browser's `skills get core`.

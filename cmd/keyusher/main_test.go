@@ -21,12 +21,12 @@ import (
 
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
-	"keyusher/internal/cli"
-	"keyusher/internal/cli/agent"
 	"keyusher/internal/client"
-	"keyusher/internal/vault"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/cli/agent"
+	"keyusher/internal/store/vault"
 	"keyusher/sandbox"
-	"keyusher/scrub"
+	"keyusher/secret"
 	"keyusher/testpages"
 )
 
@@ -62,7 +62,8 @@ func setUp(env *testscript.Env) error {
 	for name, value := range map[string]string{
 		"SITE": site.URL, "PAGES": pages.URL, "USERNAME": site.Username, "PASSWORD": site.Password, "APIKEY": site.APIKey,
 		api.EnvHome: filepath.Join(env.WorkDir, "home"), "KEYUSHER_PASSPHRASE_FILE": filepath.Join(env.WorkDir, "passphrase"),
-		"KEYUSHER_SANDBOX_POOL": "1", "KEYUSHER_BROWSER": os.Getenv("KEYUSHER_BROWSER"), "KEYUSHER_ISOLATION": os.Getenv("KEYUSHER_ISOLATION"),
+		"KEYUSHER_LISTEN_ALLOW_SAME_USER": "true",
+		"KEYUSHER_SANDBOX_POOL":           "1", "KEYUSHER_BROWSER": os.Getenv("KEYUSHER_BROWSER"), "KEYUSHER_ISOLATION": os.Getenv("KEYUSHER_ISOLATION"),
 	} {
 		env.Setenv(name, value)
 	}
@@ -124,10 +125,10 @@ func grab(ts *testscript.TestScript, _ bool, args []string) {
 
 // newvault makes a vault that opens quickly, with the entry "shop".
 func newVault(ts *testscript.TestScript, _ bool, _ []string) {
-	entries, err := vault.OpenOrCreate(ts.Getenv(api.EnvHome), scrub.NewSecret(passphrase), 10)
+	entries, err := vault.OpenOrCreate(ts.Getenv(api.EnvHome), secret.New(passphrase), 10)
 	ts.Check(err)
 	entry := vault.Entry{Name: "shop", URL: ts.Getenv("SITE"), Approval: vault.Approved,
-		Values: backend.Values{Username: scrub.NewSecret(ts.Getenv("USERNAME")), Password: scrub.NewSecret(ts.Getenv("PASSWORD"))}}
+		Values: backend.Values{Username: secret.New(ts.Getenv("USERNAME")), Password: secret.New(ts.Getenv("PASSWORD"))}}
 	entry.Origins, err = parseOrigins([]string{ts.Getenv("PAGES")})
 	ts.Check(err)
 	ts.Check(entries.Update(func(tx *vault.Tx) error { return tx.Add(entry) }))

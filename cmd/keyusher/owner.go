@@ -4,19 +4,24 @@ import (
 	"cmp"
 	"context"
 
+	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/cli"
 	"keyusher/internal/client"
 	"keyusher/internal/config"
-	"keyusher/internal/ownercli"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/ownercli"
 	"keyusher/internal/serve"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/vault"
 )
 
 // callAsOwner calls the worker on the owner's socket, whose token takes the passphrase.
 func callAsOwner(home api.Home, cfg config.Config, req api.Request) api.Reply {
-	token, err := serve.OwnerToken(cfg, func() (*vault.Vault, error) { return ownercli.Unlock(string(home)) })
-	if err != nil {
+	token, err := serve.OwnToken(home)
+	if err == nil && token.Empty() {
+		token, err = serve.OwnerToken(cfg, func() (*vault.Vault, error) { return ownercli.Unlock(string(home)) })
+	}
+	// With no vault either, no worker runs here, which the call will say.
+	if err != nil && fault.From(err).Code != "no_vault" {
 		return api.Failure(err)
 	}
 	return client.Socket{Path: home.OwnerSocket(), Token: token.Reveal()}.Call(context.Background(), req)
@@ -44,6 +49,16 @@ func (o owner) confirm(req api.Request, done string) error {
 	return o.out.PrintReply(req.Op, reply)
 }
 
+type unlockVerb struct{}
+
+func (unlockVerb) Run(out *cli.Output, home api.Home) error {
+	if err := ownercli.UnlockWorker(home); err != nil {
+		return err
+	}
+	out.Print(nil, "unlocked the vault")
+	return nil
+}
+
 type approvalsVerb struct{}
 
 func (approvalsVerb) Run(o owner) error { return o.print(api.Request{Op: api.Approvals}) }
@@ -59,9 +74,14 @@ func (w whichSession) request(op api.Op) api.Request {
 
 type approveVerb struct {
 	whichSession `embed:""`
+	Number       int `arg:"" optional:"" help:"A form's request, as \"approvals\" numbers it."`
 }
 
-func (v approveVerb) Run(o owner) error { return o.confirm(v.request(api.Approve), "approved") }
+func (v approveVerb) Run(o owner) error {
+	req := v.request(api.Approve)
+	req.Number = v.Number
+	return o.confirm(req, "approved")
+}
 
 type denyVerb struct {
 	whichSession `embed:""`

@@ -5,17 +5,17 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"keyusher/internal/cli"
 	"keyusher/internal/config"
+	"keyusher/internal/door/cli"
 	"keyusher/internal/replay"
 	"keyusher/internal/worker"
 	"keyusher/sandbox"
 )
 
 type replayVerb struct {
-	Paths   []string `arg:"" name:"file" help:"Saved pages (HTML, MHTML or gzip), or folders of them."`
-	Explain bool     `help:"Show the signals behind each choice."`
-	Update  bool     `help:"Write each result beside its page, as the expected one."`
+	Paths   []string `arg:"" name:"file" help:"Saved pages (HTML, MHTML or gzip), traces of logins, or folders of them."`
+	Explain bool     `help:"Show the signals behind each choice, and the rule behind each move."`
+	Update  bool     `help:"Write each result beside its file, as the expected one."`
 	Live    bool     `help:"Lay each page out in a sandbox that has no network."`
 	Report  string   `placeholder:"FILE" help:"Write an HTML page with the totals and each miss."`
 }
@@ -42,5 +42,5 @@ func openPool() (worker.Pool, error) {
 	if err != nil {
 		return worker.Pool{}, err
 	}
-	return worker.NewPool(launcher, cfg, zerolog.Nop()), nil
+	return worker.NewPool(launcher, cfg, zerolog.Nop())
 }

@@ -12,17 +12,17 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
-	"keyusher/internal/cli"
-	"keyusher/internal/cli/agent"
-	"keyusher/internal/client"
 	"keyusher/internal/config"
-	"keyusher/internal/ownercli"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/cli/agent"
+	"keyusher/internal/door/ownercli"
 	"keyusher/internal/serve"
+	"keyusher/internal/store/vault"
 	"keyusher/internal/totp"
-	"keyusher/internal/vault"
 	"keyusher/internal/worker"
 	"keyusher/origin"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // maxPiped bounds the values that are piped in.
@@ -85,7 +85,7 @@ func withScheme(address string) string {
 	if strings.Contains(address, "://") {
 		return address
 	}
-	if client.IsLoopback(origin.Of("http://" + address).Host()) {
+	if origin.IsLoopback(origin.Of("http://" + address).Host()) {
 		return "http://" + address
 	}
 	return "https://" + address
@@ -110,7 +110,7 @@ func readPiped(in io.Reader) (values backend.Values, err error) {
 		return values, fault.New("usage", "line 2, the password, starts or ends with a space",
 			`remove it; if it is part of the password, send {"username": "…", "password": "…"}`)
 	}
-	values.Username, values.Password = scrub.NewSecret(strings.TrimSpace(lines[0])), scrub.NewSecret(lines[1])
+	values.Username, values.Password = secret.New(strings.TrimSpace(lines[0])), secret.New(lines[1])
 	if len(lines) == 3 {
 		values.TOTP, err = totp.Parse(lines[2])
 	}

@@ -1,11 +1,9 @@
 // Finds the point at which a real click reaches an element.
-import { motions } from "./motion.js";
+import { motions, SHIFTS } from "./motion.js";
 import { concealed, coverAt, onScreen } from "./sight.js";
 import { captured, elementOf, frameIDs, plain, watch } from "./state.js";
 
 /** @typedef {{state: string, x?: number, y?: number}} Aim */
-
-const leading = "a[href]:not([href^='#'], [href^=javascript i]), form button:not([type]), [type=submit]";
 
 /** @param {Element} element @param {boolean} always */
 export function bringIntoView(element, always) {
@@ -15,54 +13,87 @@ export function bringIntoView(element, always) {
   }
 }
 
+/** Reports whether a point is on another control inside an element, such as a row's Delete button. @param {Element} element @param {number} x @param {number} y */
+function onInnerControl(element, x, y) {
+  const hit = document.elementFromPoint(x, y);
+  const inner = hit && plain(hit).closest("a[href], button, input, select, textarea, [role=button], [onclick]");
+  if (!inner || inner === element || !plain(element).contains(inner)) return false;
+  // A control that has the element's first words is what the element is for.
+  const [words, its] = [element, inner].map((one) => plain(one).textContent.trim());
+  return Boolean(words && !(its && words.startsWith(its)));
+}
+
 /** @param {Element} element @returns {Aim} */
 function clearPoint(element) {
+  const sized = (/** @type {DOMRect} */ { width, height }) =>
+    element instanceof SVGElement ? width || height : width && height;
   let boxes = [...plain(element).getClientRects()];
-  if (!boxes.some((box) => box.width && box.height)) {
+  if (!boxes.some(sized)) {
     // An element with no box of its own is clicked on its content.
     const range = document.createRange();
     range.selectNodeContents(element);
     boxes = [...range.getClientRects()];
   }
-  let state = "invisible";
-  for (const box of boxes.filter(({ width, height }) => width && height).slice(0, 4)) {
+  /** @type {Aim | undefined} */
+  let fallback;
+  // A shape, or a box that is partly covered, may be clear only away from its middle.
+  const shares = [0.5, 0.15, 0.85, 0.33, 0.67];
+  for (const box of boxes.filter(sized).slice(0, 4)) {
     const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-    const y = (top + Math.min(box.bottom, innerHeight)) / 2;
-    for (const share of [0.5, 0.15, 0.85]) {
-      const x = left + (Math.min(box.right, innerWidth) - left) * share;
-      state = coverAt(element, x, y);
-      if (!state) return { state: "ok", x, y };
+    for (const down of shares) {
+      const y = top + (Math.min(box.bottom, innerHeight) - top) * down;
+      for (const across of shares) {
+        const x = left + (Math.min(box.right, innerWidth) - left) * across;
+        const state = coverAt(element, x, y);
+        if (!state && !onInnerControl(element, x, y)) return { state: "ok", x, y };
+        if (!fallback || (!state && fallback.state !== "ok")) fallback = state ? { state } : { state: "ok", x, y };
+      }
     }
   }
-  return { state };
+  const drawn = fallback && element instanceof SVGGeometryElement;
+  const clear = (drawn ? shares.map((share) => pointAlong(element, share)) : []).find(
+    ({ x, y }) => !coverAt(element, x, y),
+  );
+  return clear ? { state: "ok", x: clear.x, y: clear.y } : (fallback ?? { state: "invisible" });
+}
+
+/** A ring or a curve may be nowhere but on its line. @param {SVGGeometryElement} shape @param {number} share */
+function pointAlong(shape, share) {
+  return shape.getPointAtLength(shape.getTotalLength() * share).matrixTransform(shape.getScreenCTM() ?? undefined);
 }
 
 /** @param {Element} element */
 function moving(element) {
   return motions().some(
-    ({ target, end, changes }) =>
-      end !== Infinity && plain(target).contains(element) && changes(/transform|translate|top|left|height/i),
+    ({ target, end, changes }) => end !== Infinity && plain(target).contains(element) && changes(SHIFTS),
   );
 }
 
 /**
  * @param {number} id
  * @param {number[]} filled fields that must still hold their values
+ * @param {boolean} [hovering] a disabled element may have something to say of itself
  * @returns {Aim}
  */
-export function aim(id, filled) {
+export function aim(id, filled, hovering) {
   const element = elementOf(id);
   const emptied = filled.map(elementOf).some((field) => !field || ("value" in field && !field.value));
   if (!element || emptied) return { state: "gone" };
-  if (plain(element).matches(":disabled, [aria-disabled=true]")) return { state: "disabled" };
+  if (!hovering && plain(element).matches(":disabled, [aria-disabled=true]")) return { state: "disabled" };
+  if (element instanceof HTMLAreaElement) return { state: "under-transparent" }; // it has no box of its own
   if (moving(element)) return { state: "moving" };
   watch(document); // a change since the last capture has ended the watch
   bringIntoView(element, false);
   const first = clearPoint(element);
   if (first.state === "ok") return first;
-  // It may sit under a sticky header, or outside its own scrolling box.
-  bringIntoView(element, true);
-  return clearPoint(element);
+  // It may sit under a sticky header or footer, or outside its own scrolling box.
+  let found = first;
+  for (const block of /** @type {const} */ (["center", "end", "start", "center"])) {
+    plain(element).scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    found = clearPoint(element);
+    if (found.state !== "covered") break;
+  }
+  return found;
 }
 
 /**
@@ -87,7 +118,7 @@ export function aimThrough(frameID, innerX, innerY) {
   if (!onScreen(place().x, place().y)) bringIntoView(owner, true);
   const { x, y } = place();
   const cover = coverAt(owner, x, y);
-  return { state: cover === "" || cover === "glazed" ? "ok" : cover, x, y };
+  return { state: cover === "" || cover === "under-transparent" ? "ok" : cover, x, y };
 }
 
 /** Clicks an element that no pointer can reach. @param {number} id */
@@ -97,21 +128,8 @@ export function activate(id) {
   if (element) plain(element).dispatchEvent(new MouseEvent("click", options));
 }
 
-/** Aims at a link or a form's button and activates it in one call, if it can. @param {number} id */
-export function follow(id) {
-  const element = elementOf(id);
-  const leads = element && plain(element).matches(leading) && aim(id, []).state === "ok";
-  if (leads) activate(id);
-  return leads;
-}
-
 /** Reports whether a click at a point would land on an element. @param {number} id @param {number} x @param {number} y */
 export function isAt(id, x, y) {
   const element = elementOf(id);
   return element && coverAt(element, x, y) === "";
-}
-
-/** Keeps the browser's own menu, which no view shows, from following the next right click. */
-export function barBrowserMenu() {
-  addEventListener("contextmenu", (event) => event.preventDefault(), { once: true });
 }

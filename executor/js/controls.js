@@ -1,6 +1,7 @@
 // The state of a control, and whether its value may be read.
-import { CHECKED, DISABLED, FILLED, INVALID, MASKED, OURS, WITHHELD } from "./bits.js";
+import { CHECKED, DISABLED, FILLED, INVALID, MASKED, MIXED, OURS, WITHHELD } from "./bits.js";
 import { agents, ours } from "./state.js";
+import { meant } from "./typing.js";
 
 /** @type {WeakSet<Element>} Fields that were masked once, and may be revealed now. */
 const withheld = new WeakSet();
@@ -25,30 +26,35 @@ export function masks(style) {
  * Writes a control's value, unless it is to be withheld, and returns its flags.
  * @param {Element} node
  * @param {CSSStyleDeclaration | null} style
- * @param {(op: string, text: string) => void} put
+ * @param {import("./tape.js").Tape} tape
  */
-export function controlFlags(node, style, put) {
+export function controlFlags(node, style, tape) {
   let flags = node.matches(":disabled") ? DISABLED : 0;
-  if (node.matches(":checked")) flags |= CHECKED;
+  // A list may hold a chosen character of a secret.
+  const list = meant.size > 0 ? node.closest("select") : null;
+  const secret = list !== null && meant.has(list);
+  if (node.matches(":checked") && !secret) flags |= CHECKED;
   if (node instanceof HTMLSelectElement) {
     if (node.value) flags |= FILLED;
-    if (!withheld.has(node)) put("V", Array.from(node.selectedOptions, (option) => option.label).join(", "));
+    if (secret) return flags | OURS | WITHHELD;
+    if (!withheld.has(node)) tape.put("V", Array.from(node.selectedOptions, (option) => option.label).join(", "));
   }
   if (!(node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement)) return flags;
   const { type, value } = node;
   if (isStatic(node)) {
-    put("V", value);
-    return flags;
+    if (node.matches("[type=checkbox]:indeterminate")) flags |= MIXED;
+    tape.put("V", value);
+    return meant.has(node) ? flags | OURS | FILLED : flags;
   }
   if (value) flags |= FILLED;
   if (node.matches(":user-invalid")) flags |= INVALID;
   if (type === "password" || (style && masks(style))) flags |= MASKED;
-  if (node instanceof HTMLInputElement && ours.has(node)) flags |= OURS;
+  if (ours.has(node)) flags |= OURS;
   if (flags & (MASKED | OURS) || type === "hidden") withheld.add(node);
   // These two go to the scrubber alone: one may be a guess, the other may be shown elsewhere.
-  if (value && agents.has(node)) put("A", value);
-  else if (value && flags & MASKED && !(flags & OURS)) put("S", value);
+  if (value && agents.has(node)) tape.put("A", value);
+  else if (value && flags & MASKED && !(flags & OURS)) tape.put("S", value);
   if (withheld.has(node)) return flags | WITHHELD;
-  put("V", value);
+  tape.put("V", value);
   return flags;
 }

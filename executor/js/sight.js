@@ -86,13 +86,14 @@ function holds(outer, inner) {
  * @param {Element} element
  * @param {number} x
  * @param {number} y
- * @returns {"" | "glazed" | "buried" | "covered"}
+ * @returns {"" | "under-transparent" | "buried" | "covered"}
  */
 export function coverAt(element, x, y) {
   const root = rootOf(element);
   const hit = root.elementFromPoint(x, y);
-  if (!hit) return "glazed";
+  if (!hit) return "under-transparent";
   if (holds(element, hit) || (root instanceof ShadowRoot && root.host.contains(hit))) return "";
+  if (plain(element).closest("[inert]")) return "covered";
   const label = plain(hit).closest("label");
   if (label?.control === element) return "";
   let solid = false;
@@ -103,25 +104,71 @@ export function coverAt(element, x, y) {
     }
     solid ||= !label && (at instanceof HTMLInputElement || style.backgroundColor.startsWith("rgb("));
   }
-  return solid ? "buried" : "glazed";
+  return solid ? "buried" : "under-transparent";
+}
+
+/**
+ * Reports whether a field for a code shows as a row of boxes that the page draws in its place.
+ * @param {Element} field
+ * @param {DOMRect} box
+ * @param {Layers} [layers]
+ */
+function drawnAsBoxes(field, box, layers) {
+  const [leastBoxes, mostElements] = [4, 100];
+  if (!(field instanceof HTMLInputElement) || field.type === "password") return false;
+  if (field.autocomplete !== "one-time-code" && (field.maxLength < leastBoxes || field.maxLength > 12)) return false;
+  const wrapper = parentOf(field);
+  const around = wrapper && plain(parentOf(wrapper) ?? wrapper).querySelectorAll("div, span, li");
+  if (!around || around.length > mostElements) return false;
+  const columns = new Set();
+  for (const cell of around) {
+    const place = cell.getBoundingClientRect();
+    const [x, y] = [place.left + place.width / 2, place.top + place.height / 2];
+    const within = x > box.left && x < box.right && y > box.top && y < box.bottom;
+    if (within && place.width <= box.width / leastBoxes && !concealed(cell, place, layers)) columns.add(Math.round(x));
+  }
+  return columns.size >= leastBoxes;
 }
 
 /**
  * Reports whether a field is concealed, or hidden under something that is
- * neither a banner nor a dialog.
+ * neither a banner nor a dialog nor its own drawing.
  * @param {Element} field
  * @param {DOMRect} box
  * @param {Layers} [layers]
  */
 export function unseen(field, box, layers) {
-  if (concealed(field, box, layers)) return true;
   const y = box.top + box.height / 2;
-  if (!onScreen(box.left + box.width / 2, y)) return false;
-  return [0.5, 0.1, 0.9].every((share) => coverAt(field, box.left + box.width * share, y) === "buried");
+  const buried = () =>
+    onScreen(box.left + box.width / 2, y) &&
+    [0.5, 0.1, 0.9].every((share) => coverAt(field, box.left + box.width * share, y) === "buried");
+  return (concealed(field, box, layers) || buried()) && !drawnAsBoxes(field, box, layers);
 }
 
 /** Reports whether a computed colour is the red of an error. @param {string} colour */
 export function isRed(colour) {
   const [red = 0, green = 0, blue = 0, alpha = 1] = colour.match(/[\d.]+/g)?.map(Number) ?? [];
   return alpha > 0.05 && red > 110 && red - Math.max(green, blue) > (green > 190 ? 12 : 60) && green - blue < 35;
+}
+
+/** Returns the box inside an element's border and padding. @param {Element} element @param {CSSStyleDeclaration} style */
+export function contentBox(element, style) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const [top = 0, right = 0, bottom = 0, left = 0] = ["top", "right", "bottom", "left"].map(
+    (side) =>
+      Number.parseFloat(style.getPropertyValue(`padding-${side}`)) +
+      Number.parseFloat(style.getPropertyValue(`border-${side}-width`)),
+  );
+  return new DOMRect(x + left, y + top, width - left - right, height - top - bottom);
+}
+
+/** @type {Range | undefined} One range serves all, since the page's every change updates each that lives. */
+let sharedRange;
+
+/** @param {Text} node */
+export function rangeOver(node, start = 0, end = node.length) {
+  sharedRange ??= document.createRange();
+  sharedRange.setStart(node, start);
+  sharedRange.setEnd(node, end);
+  return sharedRange;
 }

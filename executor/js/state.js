@@ -13,6 +13,8 @@ export const captured = [];
 export const ours = new Set();
 /** @type {WeakSet<Element>} Fields that the agent wrote to. */
 export const agents = new WeakSet();
+/** @type {WeakSet<Element>} Elements that have a ref only to be told from their namesakes. */
+export const pinned = new WeakSet();
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const closedRoots = new WeakMap();
 /** @type {WeakMap<Element, string>} */
@@ -73,11 +75,13 @@ export function focused() {
 // One notice follows each capture, so a restless page costs an idle worker nothing.
 let watching = false;
 const observer = new MutationObserver(changed);
+export let notices = 0;
 
 function changed() {
   if (!watching) return;
   watching = false;
   observer.disconnect();
+  notices++;
   notify("changed");
 }
 

@@ -47,6 +47,21 @@ const (
 	NewTab      Op = "new_tab"
 	CloseTab    Op = "close_tab"
 	Upload      Op = "upload"
+	Replace     Op = "replace"
+	SelectText  Op = "select_text"
+	Copy        Op = "copy"
+	Drag        Op = "drag"
+	MouseDown   Op = "mouse_down"
+	MouseUp     Op = "mouse_up"
+	Wheel       Op = "wheel"
+	KeyDown     Op = "key_down"
+	KeyUp       Op = "key_up"
+	// Batch runs Steps in turn. It has no verb in the executor, and needs no place in a job's list.
+	Batch Op = "batch"
+	// Screenshot is a view that is drawn, after a scroll to Target if there is one.
+	Screenshot Op = "screenshot"
+	Confirm    Op = "confirm" // answers a prompt for the password or a code; Target is optional
+	Keep       Op = "keep"    // Target, Name
 	// Wait follows a login that is under way (by Session or JobID) and then
 	// answers as that login does. Otherwise it waits for Text, URL or Target.
 	// If time runs out on a login, the Reply has Waiting set: call again.
@@ -66,11 +81,14 @@ const (
 // Revoke and Code, over everyone's sessions and jobs.
 const (
 	Approvals Op = "approvals"
-	Approve   Op = "approve" // Session, or the only request that waits
+	Approve   Op = "approve" // Session and Number, or the only request that waits
 	Deny      Op = "deny"    // as Approve
 	Holds     Op = "holds"
 	Release   Op = "release" // Name: an entry, or a secret as Holds lists it
 	Capture   Op = "capture" // Session
+	Kept      Op = "kept"    // lists the kept secrets by name, and the rotations
+	Rotate    Op = "rotate"  // Name; it answers when the rotation has ended
+	Reveal    Op = "reveal"  // Name; records that the owner's command prints it, and returns nothing
 	Console   Op = "console" // answered by the owner's door, with a sign-in link in URL
 )
 
@@ -78,7 +96,8 @@ const (
 func Actions() []Op {
 	return []Op{
 		View, Open, Click, DoubleClick, Fill, Type, Select, Check, Uncheck, Press, Hover, Focus,
-		Scroll, Back, Forward, Reload, Tabs, SwitchTab, NewTab, CloseTab, Upload, Wait,
+		Scroll, Back, Forward, Reload, Tabs, SwitchTab, NewTab, CloseTab, Upload, Confirm, Keep, Wait, Screenshot,
+		Replace, SelectText, Copy, Drag, MouseDown, MouseUp, Wheel, KeyDown, KeyUp, Batch,
 	}
 }
 
@@ -90,7 +109,7 @@ func DispatcherOps() []Op { return []Op{Login, Wait, JobState, Revoke, Code} }
 
 // OwnerOps lists all that the owner may call.
 func OwnerOps() []Op {
-	return []Op{Approvals, Approve, Deny, Holds, Release, Capture, Sessions, Close, JobState, Revoke, Code}
+	return []Op{Approvals, Approve, Deny, Holds, Release, Kept, Rotate, Reveal, Capture, Sessions, Close, JobState, Revoke, Code}
 }
 
 // Path is where the operation is served over HTTP: POST a Request as JSON, and

@@ -16,20 +16,27 @@ type Reply struct {
 	Obstacle string `json:"obstacle,omitempty" doc:"What a person has to deal with, for needs_human."`
 	Evidence string `json:"evidence,omitempty" doc:"The reason for the outcome."`
 	Said     string `json:"said,omitempty" doc:"The site's own message. Untrusted."`
+	// SignedOut answers an action, not a login.
+	SignedOut bool `json:"signed_out,omitempty" doc:"The site has ended the session. A login in it returns to the page that the agent was on."`
 
-	URL   string   `json:"url,omitempty"`
-	Title string   `json:"title,omitempty"`
-	View  string   `json:"view,omitempty" doc:"The page, with labels in place of secrets. Untrusted."`
-	Notes []string `json:"notes,omitempty" doc:"Dialogs, downloads, new tabs and advice."`
-	Tabs  []Tab    `json:"tabs,omitempty"`
+	URL     string   `json:"url,omitempty"`
+	Title   string   `json:"title,omitempty"`
+	View    string   `json:"view,omitempty" doc:"The page, with labels in place of secrets. Untrusted."`
+	Picture []byte   `json:"picture,omitempty" doc:"For screenshot: a PNG in base64, drawn from the scrubbed page."`
+	Notes   []string `json:"notes,omitempty" doc:"Dialogs, downloads, new tabs and advice."`
+	Tabs    []Tab    `json:"tabs,omitempty"`
 
 	// The lists are empty, not absent, in the answer to their own operation.
 	Logins    []LoginInfo    `json:"logins,omitzero"`
 	Sessions  []SessionInfo  `json:"sessions,omitzero"`
 	Closed    []string       `json:"closed,omitzero" doc:"The sessions that the call ended."`
 	Approvals []Approval     `json:"approvals,omitzero"`
+	Kept      []KeptInfo     `json:"kept,omitzero"`
+	Rotations []Rotation     `json:"rotations,omitzero"`
 	Holds     []Hold         `json:"holds,omitzero"`
 	Captures  []CapturedPage `json:"captures,omitzero"`
+	// Trace is the content of a file for replay.
+	Trace string `json:"trace,omitempty"`
 
 	Job     *JobInfo     `json:"job,omitempty"`
 	Waiting *Waiting     `json:"waiting,omitempty" doc:"Set while a login has no outcome yet. Call wait to follow it."`
@@ -75,6 +82,7 @@ type SessionInfo struct {
 	State     State     `json:"state"`
 	Outcome   string    `json:"outcome,omitempty"`
 	Obstacle  string    `json:"obstacle,omitempty" doc:"What the login needs a person for."`
+	SignedOut bool      `json:"signed_out,omitempty" doc:"The site has ended the session since its login."`
 	TakenOver bool      `json:"taken_over,omitempty" doc:"A person has the session."`
 	Opened    time.Time `json:"opened"`
 	LastUsed  time.Time `json:"last_used"`
@@ -103,12 +111,22 @@ type Approval struct {
 	Origins []string  `json:"origins"`
 	Asked   time.Time `json:"asked"`
 	Until   time.Time `json:"until"`
+
+	// The rest is set when a session wants a secret in a form, and its text is the page's or the agent's.
+	Number int      `json:"number,omitempty" doc:"Approve it with this number, so that no later request can take its place."`
+	Secret string   `json:"secret,omitempty" doc:"password, code or kept:NAME."`
+	URL    string   `json:"url,omitempty"`
+	Title  string   `json:"title,omitempty"`
+	Form   []string `json:"form,omitempty" doc:"The form, as lines of a view. Untrusted."`
+	Steps  []string `json:"steps,omitempty" doc:"The agent's last actions, oldest first. Untrusted."`
 }
 
 // Hold is a secret that no login may use until the owner releases it.
 type Hold struct {
 	Name   string    `json:"name"`
+	Cause  string    `json:"cause,omitempty" doc:"rejected, guessed, unanswered, interrupted or wrong_codes."`
 	Reason string    `json:"reason"`
+	Said   string    `json:"said,omitempty" doc:"The site's own message, scrubbed."`
 	Since  time.Time `json:"since"`
 }
 

@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/backend"
 	"keyusher/internal/totp"
+	"keyusher/secret"
 )
 
 const (
@@ -48,7 +48,7 @@ func open(t *testing.T, cfg backend.Config) *backend.Registry {
 	return registry
 }
 
-func describe(c executor.Credential) string {
+func describe(c secret.Credential) string {
 	text := c.Username.Reveal() + " " + c.Password.Reveal() + " " + c.Seed.Reveal()
 	for _, name := range slices.Sorted(maps.Keys(c.Fields)) {
 		text += fmt.Sprintf(" %s=%s", name, c.Fields[name].Reveal())
@@ -77,10 +77,10 @@ func expectFetch(t *testing.T, registry *backend.Registry, ref, want string) {
 }
 
 // expectCode wants a code that the key gave at some time during the call.
-func expectCode(t *testing.T, secrets executor.Secrets, key string) {
+func expectCode(t *testing.T, secrets secret.Source, key string) {
 	t.Helper()
 	before := time.Now()
-	got, err := secrets.Code(t.Context())
+	got, err := secrets.Code(t.Context(), 0)
 	first, last := must(must(totp.Parse(key)).Code(before)), must(must(totp.Parse(key)).Code(time.Now()))
 	valueOK := got.Value.Reveal() == first.Value.Reveal() || got.Value.Reveal() == last.Value.Reveal()
 	if err != nil || !valueOK || !got.Expires.Equal(first.Expires) && !got.Expires.Equal(last.Expires) {
@@ -122,6 +122,10 @@ func TestBadSettings(t *testing.T) {
 		{Command: map[string]backend.CommandConfig{"a": {Run: cat.Run, Env: []string{"TOKEN=" + password}}}},
 		{Vault: map[string]backend.VaultConfig{"a": {Address: "127.0.0.1:8200"}}},
 		{Vault: map[string]backend.VaultConfig{"a": {Address: "http://me:" + password + "@127.0.0.1"}}},
+		{Mailbox: map[string]backend.MailboxConfig{"a": {Address: "127.0.0.1", Username: "me"}}},
+		{Mailbox: map[string]backend.MailboxConfig{"a": {Address: "imap://127.0.0.1", Username: "me", PasswordFile: "a"}}},
+		{Mailbox: map[string]backend.MailboxConfig{"a": {Address: "127.0.0.1", Username: "me", PasswordFile: "a", TokenFile: "b"}}},
+		{Texts: map[string]backend.TextsConfig{"a": {}}},
 		{KeePass: map[string]backend.KeePassConfig{"a": {File: "a.kdbx"}}},
 	} {
 		_, err := backend.Open(cfg)

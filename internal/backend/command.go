@@ -7,13 +7,14 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	"keyusher/executor"
 	"keyusher/fault"
+	"keyusher/secret"
 )
 
 const (
@@ -30,7 +31,9 @@ type command struct {
 	parse func(n name, path string, output []byte) (Values, error)
 }
 
-func openCommand(n name, cfg CommandConfig) (source, error) {
+func openCommand(n name, cfg CommandConfig) (source, error) { return newCommand(n, cfg) }
+
+func newCommand(n name, cfg CommandConfig) (*command, error) {
 	c := &command{name: n, cfg: cfg}
 	switch cmp.Or(cfg.Format, "json") {
 	case "json":
@@ -68,12 +71,15 @@ func isScriptFlag(argument string) bool {
 
 func (c *command) close() {}
 
-func (c *command) secrets(ref Ref) (executor.Secrets, error) {
+func (c *command) secrets(ref Ref) (secret.Source, error) {
 	if err := vaultOnly(ref); err != nil {
 		return nil, err
 	}
 	return &lazySecrets{fetch: func(ctx context.Context) (Values, error) {
-		output, err := c.run(ctx, ref.Path)
+		if err := c.sync(ctx); err != nil {
+			return Values{}, err
+		}
+		output, err := c.run(ctx, c.cfg.Run[1:], ref.Path)
 		if err != nil {
 			return Values{}, err
 		}
@@ -81,10 +87,24 @@ func (c *command) secrets(ref Ref) (executor.Secrets, error) {
 	}}, nil
 }
 
-func (c *command) run(ctx context.Context, path string) ([]byte, error) {
+// sync brings Bitwarden's cache up to date. `bw get` never does, and would serve
+// a password that has since been changed.
+func (c *command) sync(ctx context.Context) error {
+	if c.cfg.Format != "bitwarden" || filepath.Base(c.cfg.Run[0]) != "bw" {
+		return nil
+	}
+	_, err := c.run(ctx, []string{"sync", "--nointeraction"}, "sync")
+	if err != nil && fault.From(err).Code == "backend_failed" {
+		return fault.New("backend_unreachable", c.says("`bw sync` failed, so its items may be out of date"),
+			"run `bw sync` as the worker's user to read its message")
+	}
+	return err
+}
+
+func (c *command) run(ctx context.Context, arguments []string, path string) ([]byte, error) {
 	ctx, cancel := c.cfg.Timeout.bound(ctx)
 	defer cancel()
-	arguments := slices.Clone(c.cfg.Run[1:])
+	arguments = slices.Clone(arguments)
 	for i := range arguments {
 		arguments[i] = strings.ReplaceAll(arguments[i], pathMark, path)
 	}

@@ -2,6 +2,7 @@ package backend_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,7 @@ func openCommand(t *testing.T, cfg backend.CommandConfig) *backend.Registry {
 // The items follow the published shapes. Neither program is run.
 func TestItemFormats(t *testing.T) {
 	fill := strings.NewReplacer("PW", password, "SEED", seed)
-	bitwarden := `{"id": "7ac9cae8", "name": "CRM", "login": {"username": "mina", "password": "PW", "totp": "SEED"}, "fields": [
+	bitwarden := `{"id": "7ac9cae8", "name": "CRM", "deletedDate": null, "login": {"username": "mina", "password": "PW", "totp": "SEED"}, "fields": [
 		{"name": "company", "value": "northwind", "type": 1}, {"name": "stay", "value": "true", "type": 2}, {"name": "link", "value": null, "type": 3}]}`
 	for _, c := range []struct{ format, output, path, want string }{
 		{"", `{"username": "mina", "password": "PW", "totp": "SEED", "fields": {"company": "northwind"}}`, "a", everything},
@@ -24,6 +25,7 @@ func TestItemFormats(t *testing.T) {
 		{"bitwarden", bitwarden, "7ac9cae8", everything},
 		{"bitwarden", bitwarden, "CRM", everything},
 		{"bitwarden", bitwarden, "C", "!secret_missing"},
+		{"bitwarden", `{"id": "7a", "deletedDate": "2026-03-01T09:00:00.000Z", "login": {"password": "PW"}}`, "7a", "!secret_missing"},
 		{"bitwarden", `{"name": "note", "login": null}`, "note", "!secret_malformed"},
 		{"1password", `{"fields": [
 			{"type": "STRING", "purpose": "USERNAME", "label": "E-Mail", "value": "mina"},
@@ -37,6 +39,18 @@ func TestItemFormats(t *testing.T) {
 		registry := openCommand(t, backend.CommandConfig{Run: []string{"cat", writeFile(t, fill.Replace(c.output))}, Format: c.format})
 		expectFetch(t, registry, "cli:"+c.path, c.want)
 	}
+}
+
+// The stand-in keeps a cache as bw does.
+func TestBitwardenIsSyncedFirst(t *testing.T) {
+	server := writeFile(t, `{"name": "CRM", "login": {"password": "`+password+`"}}`)
+	cache := writeFile(t, `{"name": "CRM", "login": {"password": "an old one"}}`)
+	bw := filepath.Join(t.TempDir(), "bw")
+	run(t, "", "install", writeFile(t, "#!/bin/sh\ncase $1 in sync) cp "+server+" "+cache+";; get) cat "+cache+";; esac\n"), bw)
+	registry := openCommand(t, backend.CommandConfig{Run: []string{bw, "get", "item", "{path}"}, Format: "bitwarden"})
+	expectFetch(t, registry, "cli:CRM", password)
+	run(t, "", "rm", server)
+	expectFetch(t, registry, "cli:CRM", "!backend_unreachable")
 }
 
 func TestProgramsInTrouble(t *testing.T) {

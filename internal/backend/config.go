@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"keyusher/fault"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 const defaultTimeout = 10 * time.Second
@@ -19,6 +19,8 @@ type Config struct {
 	Vault   map[string]VaultConfig   `toml:"vault"`
 	KeePass map[string]KeePassConfig `toml:"keepass"`
 	Command map[string]CommandConfig `toml:"command"`
+	Mailbox map[string]MailboxConfig `toml:"mailbox"`
+	Texts   map[string]TextsConfig   `toml:"texts"`
 }
 
 // VaultConfig describes a HashiCorp Vault or OpenBao server. With neither a
@@ -59,6 +61,32 @@ type CommandConfig struct {
 	Timeout Timeout `toml:"timeout"`
 }
 
+// MailboxConfig describes a folder on an IMAP server. One of PasswordFile,
+// TokenFile and TokenCommand opens it; the last two give a token for XOAUTH2.
+type MailboxConfig struct {
+	Address  string `toml:"address"`
+	CAFile   string `toml:"ca_file"`
+	Username string `toml:"username"`
+	Folder   string `toml:"folder"`
+
+	PasswordFile string   `toml:"password_file"`
+	TokenFile    string   `toml:"token_file"`
+	TokenCommand []string `toml:"token_command"`
+	Env          []string `toml:"env"`
+
+	// Wait is how long a login waits for its message.
+	Wait    Timeout `toml:"wait"`
+	Timeout Timeout `toml:"timeout"`
+}
+
+// TextsConfig describes a program that prints the latest texted messages.
+type TextsConfig struct {
+	Run     []string `toml:"run"`
+	Env     []string `toml:"env"`
+	Wait    Timeout  `toml:"wait"`
+	Timeout Timeout  `toml:"timeout"`
+}
+
 // Timeout bounds one fetch. It is written like "10s", which is also the default.
 type Timeout time.Duration
 
@@ -95,26 +123,26 @@ func (n name) slow(limit Timeout) error {
 }
 
 // readSecretFile returns the first line of the file that a setting names.
-func (n name) readSecretFile(setting, path string) (scrub.Secret, error) {
+func (n name) readSecretFile(setting, path string) (secret.Value, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return scrub.Secret{}, n.misconfigured("%s: %v", setting, err)
+		return secret.Value{}, n.misconfigured("%s: %v", setting, err)
 	}
-	secret := FirstLine(content)
-	if secret.Empty() {
-		return secret, n.misconfigured("%s: the first line of %s is empty", setting, path)
+	line := FirstLine(content)
+	if line.Empty() {
+		return line, n.misconfigured("%s: the first line of %s is empty", setting, path)
 	}
-	return secret, nil
+	return line, nil
 }
 
 // readTokenFile is readSecretFile for a secret that never holds a space.
-func (n name) readTokenFile(setting, path string) (scrub.Secret, error) {
-	secret, err := n.readSecretFile(setting, path)
-	return scrub.NewSecret(strings.TrimSpace(secret.Reveal())), err
+func (n name) readTokenFile(setting, path string) (secret.Value, error) {
+	line, err := n.readSecretFile(setting, path)
+	return secret.New(strings.TrimSpace(line.Reveal())), err
 }
 
 // FirstLine returns the secret in a one-line file, however an editor saved it.
-func FirstLine(content []byte) scrub.Secret {
+func FirstLine(content []byte) secret.Value {
 	line, _, _ := strings.Cut(string(DecodeText(content)), "\n")
-	return scrub.NewSecret(strings.TrimSuffix(line, "\r"))
+	return secret.New(strings.TrimSuffix(line, "\r"))
 }

@@ -62,9 +62,10 @@ func parse1Password(n name, path string, output []byte) (Values, error) {
 func parseBitwarden(n name, path string, output []byte) (Values, error) {
 	const textField, hiddenField = 0, 1
 	var item struct {
-		ID, Name string
-		Login    struct{ Username, Password, TOTP string }
-		Fields   []struct {
+		ID, Name    string
+		DeletedDate string
+		Login       struct{ Username, Password, TOTP string }
+		Fields      []struct {
 			Name, Value string
 			Type        int
 		}
@@ -75,6 +76,9 @@ func parseBitwarden(n name, path string, output []byte) (Values, error) {
 	// bw searches, and would hand over any one item that merely mentions the path.
 	if !strings.EqualFold(item.ID, path) && item.Name != path {
 		return Values{}, n.missing(path, "refer to the item by its ID or its exact name")
+	}
+	if item.DeletedDate != "" {
+		return Values{}, n.missing(path, "that item is in the trash; restore it, or refer to the one that took its place")
 	}
 	pairs := []pair{{"username", item.Login.Username}, {"password", item.Login.Password}, {"totp", item.Login.TOTP}}
 	for _, field := range item.Fields {

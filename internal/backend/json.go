@@ -11,7 +11,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/totp"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // WithJSON returns the values changed by an object with any of the keys
@@ -62,9 +62,9 @@ func (v *Values) setJSON(key string, raw json.RawMessage) (err error) {
 	case !isText:
 		return badJSON("has a " + key + " that is not a string")
 	case key == "username":
-		v.Username = scrub.NewSecret(text)
+		v.Username = secret.New(text)
 	case key == "password":
-		v.Password = scrub.NewSecret(text)
+		v.Password = secret.New(text)
 	default:
 		v.TOTP, err = totp.Parse(text)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tobischo/gokeepasslib/v3"
 
-	"keyusher/executor"
 	"keyusher/fault"
+	"keyusher/secret"
 )
 
 // keePass is a KDBX file, which is only ever read. Its key is derived when the
@@ -42,7 +42,7 @@ func openKeePass(n name, cfg KeePassConfig) (source, error) {
 
 func (k *keePass) close() {}
 
-func (k *keePass) secrets(ref Ref) (executor.Secrets, error) {
+func (k *keePass) secrets(ref Ref) (secret.Source, error) {
 	if err := vaultOnly(ref); err != nil {
 		return nil, err
 	}

@@ -40,12 +40,18 @@ func databaseXML(version int) string {
 	needs4 := map[int]string{4: "<CustomData><Item><Key>a</Key><Value>b</Value></Item></CustomData>"}[version]
 	return `<KeePassFile><Meta><RecycleBinEnabled>True</RecycleBinEnabled>` + strings.ReplaceAll(uuidXML(102), "UUID>", "RecycleBinUUID>") +
 		`</Meta><Root><Group>` + uuidXML(100) + `<Name>Root</Name>` + needs4 +
-		entryXML(2, "", "Title=plugin", secret, "TOTP Seed="+seed, "TOTP Settings=60;8") +
+		entryXML(2, "", "Title=plugin", secret, "TOTP Seed="+seed, "TOTP Settings=60;10") +
 		entryXML(3, "", "Title=base32", secret, "TimeOtp-Secret-Base32="+seed, "TimeOtp-Algorithm=HMAC-SHA-256", "TimeOtp-Length=7", "TimeOtp-Period=45") +
 		entryXML(4, "", "Title=hex", secret, "TimeOtp-Secret-Hex="+strings.Repeat("31323334353637383930", 2)) +
 		entryXML(5, "", "Title=keeotp", secret, "otp=key="+seed+"&size=8") +
 		entryXML(6, "", "Title=clone", "UserName={REF:U@I:"+strings.Repeat("AB", 16)+"}", "Password={REF:P@I:"+strings.Repeat("AB", 16)+"}") +
 		entryXML(7, "", "Title=circle", "Password={REF:P@I:"+strings.Repeat("07", 16)+"}") +
+		entryXML(11, "", "Title=mina", "UserName={S:WorkMail}", "WorkMail={title}@{URL:HOST}", "URL=https://example.com/a",
+			"Password={1}{REF:P@T:plugin}", "KPH: company={USERNAME}", "KPH: otp={TOTP}") +
+		entryXML(12, "", "Title=lacking", "UserName={S:WorkMail}", secret) +
+		entryXML(13, "", "Title=coded", "Password=a{TOTP}", "TOTP Seed="+seed) +
+		entryXML(14, "", "Title=converted", "Password={T-CONV:/{TITLE}/upper/}") +
+		entryXML(15, "", "Title=either", "Password={REF:P@T:twin}") +
 		entryXML(8, "", "Title=twin", secret) + entryXML(9, "", "Title=twin", "Password=other") +
 		`<Group>` + uuidXML(101) + `<Name>Work apps</Name>` +
 		entryXML(0xab, "<History>"+entryXML(0xab, "", "Title=CRM", "Password=an old one")+"</History>",
@@ -93,11 +99,13 @@ func TestKeePassFiles(t *testing.T) {
 			for path, want := range map[string]string{
 				"Work apps/CRM": everything, strings.Repeat("AB", 16): everything, "clone": "mina " + password,
 				"CRM": "!secret_missing", "Papierkorb/gone": "!secret_missing", "twin": "!secret_ambiguous", "circle": "!secret_malformed",
+				"mina":    "mina@example.com {1}" + password + "  company=mina@example.com",
+				"lacking": "!secret_malformed", "coded": "!secret_malformed", "converted": "!secret_malformed", "either": "!secret_malformed",
 			} {
 				expectFetch(t, registry, "home:"+path, want)
 			}
 			for path, settings := range map[string]string{
-				"Work apps/CRM": "", "hex": "", "plugin": "&period=60&digits=8", "keeotp": "&digits=8", "base32": "&algorithm=SHA256&digits=7&period=45",
+				"Work apps/CRM": "", "hex": "", "plugin": "&period=60&digits=10", "keeotp": "&digits=8", "base32": "&algorithm=SHA256&digits=7&period=45",
 			} {
 				expectCode(t, must(registry.Secrets(backend.Ref{Backend: "home", Path: path})), "otpauth://totp/?secret="+seed+settings)
 			}

@@ -6,62 +6,43 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tobischo/gokeepasslib/v3"
 
 	"keyusher/fault"
 	"keyusher/internal/totp"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
-const (
-	// keePassFieldPrefix marks an attribute as a form's field, as it does for
-	// KeePassXC's browser extension.
-	keePassFieldPrefix = "KPH:"
-	maxReferences      = 10
-)
-
-// reference matches the placeholder that KeePassXC writes when it clones an entry.
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\{REF:([UP])@I:([0-9a-f]{32})\}`) })
+// keePassFieldPrefix marks an attribute as a form's field, as it does for
+// KeePassXC's browser extension.
+const keePassFieldPrefix = "KPH:"
 
 // keePassEntries are a file's entries by uuidKey.
 type keePassEntries map[string]*gokeepasslib.Entry
 
 func (all keePassEntries) values(entry *gokeepasslib.Entry) (Values, error) {
-	username, password := all.resolve(entry.GetContent("UserName")), all.resolve(entry.GetPassword())
+	username, usernameErr := all.expand(entry, entry.GetContent("UserName"))
+	password, passwordErr := all.expand(entry, entry.GetPassword())
 	// Typing the placeholder itself would count as a wrong password.
-	if strings.Contains(strings.ToUpper(username+password), "{REF:") {
-		return Values{}, fault.New("secret_malformed", "a {REF:…} placeholder cannot be followed",
-			"refer by UUID to another entry's username or password, or store the value itself")
+	if err := cmp.Or(usernameErr, passwordErr); err != nil {
+		return Values{}, err
 	}
-	v := Values{Username: scrub.NewSecret(username), Password: scrub.NewSecret(password)}
+	v := Values{Username: secret.New(username), Password: secret.New(password)}
 	for _, attribute := range entry.Values {
-		if field, ok := strings.CutPrefix(attribute.Key, keePassFieldPrefix); ok {
-			v.SetField(strings.TrimSpace(field), attribute.Value.Content)
+		field, isField := strings.CutPrefix(attribute.Key, keePassFieldPrefix)
+		if !isField {
+			continue
+		}
+		// A field that cannot be filled in, most often {TOTP}, is left to the login to fill or ask for.
+		if value, err := all.expand(entry, attribute.Value.Content); err == nil {
+			v.SetField(strings.TrimSpace(field), value)
 		}
 	}
 	var err error
 	v.TOTP, err = keePassTOTP(entry.GetContent)
 	return v, err
-}
-
-// resolve follows references, and leaves in place one that is broken or circular.
-func (all keePassEntries) resolve(value string) string {
-	for range maxReferences {
-		match := reference().FindStringSubmatch(value)
-		if match == nil || all[uuidKey(match[2])] == nil {
-			break
-		}
-		field := "Password"
-		if strings.EqualFold(match[1], "U") {
-			field = "UserName"
-		}
-		value = strings.Replace(value, match[0], all[uuidKey(match[2])].GetContent(field), 1)
-	}
-	return value
 }
 
 // keePassTOTP reads the layouts of KeePassXC, of the older plug-ins, and of KeePass 2.

@@ -5,7 +5,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/totp"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // fieldPrefix marks a key as an extra field of the login form. Keys with no
@@ -28,8 +28,8 @@ func (n name) valuesOf(path string, pairs []pair) (Values, error) {
 		return ""
 	}
 	v := Values{
-		Username: scrub.NewSecret(first("username", "login", "user", "email")),
-		Password: scrub.NewSecret(first("password", "pass")),
+		Username: secret.New(first("username", "login", "user", "email")),
+		Password: secret.New(first("password", "pass")),
 	}
 	for _, p := range pairs {
 		if field, ok := strings.CutPrefix(p.key, fieldPrefix); ok && field != "" {
@@ -41,15 +41,11 @@ func (n name) valuesOf(path string, pairs []pair) (Values, error) {
 	return n.checked(path, v, err)
 }
 
-// checked refuses values that could not log in, before any reaches a site.
+// checked names the back end and the path in what is wrong with some values.
 func (n name) checked(path string, v Values, malformed error) (Values, error) {
 	if malformed != nil {
 		cause := fault.From(malformed)
 		return Values{}, fault.New("secret_malformed", n.says("%s: %s", path, cause.Message), cause.Fix)
-	}
-	if v.Password.Empty() {
-		return Values{}, fault.New("secret_malformed", n.says("%s holds no password", path),
-			`store the password there; in a secret of keys and values, its key is "password"`)
 	}
 	return v, nil
 }

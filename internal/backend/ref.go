@@ -25,6 +25,8 @@ type Ref struct {
 	TOTP string `json:"totp,omitempty"`
 	// Wrapped delivers the secret at Path in a single-use Vault response.
 	Wrapped *Wrapped `json:"wrapped,omitempty"`
+	// MailSuffices lets the secret lack a password, for a login that has a mailbox.
+	MailSuffices bool `json:"-"`
 }
 
 // Wrapped is a response-wrapping token and the request that it must answer.

@@ -5,18 +5,17 @@ import (
 	"sync"
 	"time"
 
-	"keyusher/executor"
 	"keyusher/internal/totp"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // Values are the secrets of one account. Any part may be empty.
 type Values struct {
-	Username, Password scrub.Secret
+	Username, Password secret.Value
 	TOTP               totp.Key
 	// Fields go into a login form's extra inputs, by name or label.
-	Fields  map[string]scrub.Secret
-	Passkey *executor.Passkey
+	Fields  map[string]secret.Value
+	Passkey *secret.Passkey
 }
 
 // Empty reports whether there is nothing to log in with.
@@ -28,7 +27,7 @@ func (v Values) HasTyped() bool {
 }
 
 // Secrets serves values that are already at hand.
-func (v Values) Secrets() executor.Secrets {
+func (v Values) Secrets() secret.Source {
 	return &lazySecrets{fetch: func(context.Context) (Values, error) { return v, nil }}
 }
 
@@ -36,8 +35,8 @@ func (v Values) Secrets() executor.Secrets {
 // wrapping token cannot be opened twice.
 type lazySecrets struct {
 	fetch func(context.Context) (Values, error)
-	// code, if set, takes the place of the fetched seed.
-	code func(context.Context) (executor.Code, error)
+	// code, if set, takes the place of the fetched seed, and goes by its own clock.
+	code func(context.Context) (secret.Code, error)
 
 	mu      sync.Mutex
 	fetched *Values
@@ -56,26 +55,28 @@ func (s *lazySecrets) values(ctx context.Context) (Values, error) {
 	return *s.fetched, nil
 }
 
-func (s *lazySecrets) Credential(ctx context.Context) (executor.Credential, error) {
+func (s *lazySecrets) Credential(ctx context.Context) (secret.Credential, error) {
 	v, err := s.values(ctx)
 	if err != nil {
-		return executor.Credential{}, err
+		return secret.Credential{}, err
 	}
-	return executor.Credential{
+	return secret.Credential{
 		Username: v.Username, Password: v.Password, Fields: v.Fields, Passkey: v.Passkey,
 		HasCode: s.code != nil || !v.TOTP.Empty(), Seed: v.TOTP.Seed(),
 	}, nil
 }
 
-func (s *lazySecrets) Code(ctx context.Context) (executor.Code, error) {
+func (s *lazySecrets) Code(ctx context.Context, ahead time.Duration) (secret.Code, error) {
 	if s.code != nil {
 		return s.code(ctx)
 	}
 	v, err := s.values(ctx)
 	if err != nil {
-		return executor.Code{}, err
+		return secret.Code{}, err
 	}
-	return v.TOTP.Code(time.Now())
+	code, err := v.TOTP.Code(time.Now().Add(ahead))
+	code.Expires = code.Expires.Add(-ahead)
+	return code, err
 }
 
 // SetField sets an extra field, or with an empty value removes it.
@@ -85,7 +86,7 @@ func (v *Values) SetField(name, value string) {
 		return
 	}
 	if v.Fields == nil {
-		v.Fields = map[string]scrub.Secret{}
+		v.Fields = map[string]secret.Value{}
 	}
-	v.Fields[name] = scrub.NewSecret(value)
+	v.Fields[name] = secret.New(value)
 }

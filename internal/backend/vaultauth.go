@@ -8,7 +8,7 @@ import (
 	bao "github.com/openbao/openbao/api/v2"
 
 	"keyusher/fault"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // Bounds on the pause between renewals.
@@ -22,7 +22,7 @@ const (
 type vaultAuth struct {
 	// roleToken always holds one value, which is empty until the role has logged
 	// in. Taking it is a lock that a context can give up on.
-	roleToken chan scrub.Secret
+	roleToken chan secret.Value
 	// changed wakes the renewal after a login.
 	changed chan struct{}
 	stop    context.CancelFunc
@@ -31,13 +31,17 @@ type vaultAuth struct {
 
 func (s *vaultServer) hasAuth() bool { return s.cfg.TokenFile != "" || s.cfg.RoleID != "" }
 
-// read reads with the worker's token, and logs the role in again if that has ended.
 func (s *vaultServer) read(ctx context.Context, path string) (*bao.Secret, error) {
-	token, err := s.token(ctx, scrub.Secret{})
+	return s.withToken(ctx, path, func(vault *bao.Logical) (*bao.Secret, error) { return vault.ReadWithContext(ctx, path) })
+}
+
+// withToken makes a request with the worker's token, and logs the role in again if that has ended.
+func (s *vaultServer) withToken(ctx context.Context, path string, request func(*bao.Logical) (*bao.Secret, error)) (*bao.Secret, error) {
+	token, err := s.token(ctx, secret.Value{})
 	if err != nil {
 		return nil, err
 	}
-	reply, err := s.as(token).ReadWithContext(ctx, path)
+	reply, err := request(s.as(token))
 	if status(err) != http.StatusForbidden {
 		return reply, err
 	}
@@ -52,12 +56,12 @@ func (s *vaultServer) read(ctx context.Context, path string) (*bao.Secret, error
 	if token, err = s.token(ctx, token); err != nil {
 		return nil, err
 	}
-	return s.as(token).ReadWithContext(ctx, path)
+	return request(s.as(token))
 }
 
 // token returns a token other than the dead one. A token file is read each
 // time, since an agent process may rotate it.
-func (s *vaultServer) token(ctx context.Context, dead scrub.Secret) (token scrub.Secret, err error) {
+func (s *vaultServer) token(ctx context.Context, dead secret.Value) (token secret.Value, err error) {
 	if s.cfg.TokenFile != "" {
 		return s.readTokenFile("token_file", s.cfg.TokenFile)
 	}
@@ -73,28 +77,28 @@ func (s *vaultServer) token(ctx context.Context, dead scrub.Secret) (token scrub
 	return s.logIn(ctx)
 }
 
-func (s *vaultServer) logIn(ctx context.Context) (scrub.Secret, error) {
+func (s *vaultServer) logIn(ctx context.Context) (secret.Value, error) {
 	request := map[string]any{"role_id": s.cfg.RoleID}
 	if s.cfg.SecretIDFile != "" {
 		secretID, err := s.readTokenFile("secret_id_file", s.cfg.SecretIDFile)
 		if err != nil {
-			return scrub.Secret{}, err
+			return secret.Value{}, err
 		}
 		request["secret_id"] = secretID.Reveal()
 	}
-	reply, err := s.as(scrub.Secret{}).WriteWithContext(ctx, "auth/"+s.cfg.AppRoleMount+"/login", request)
+	reply, err := s.as(secret.Value{}).WriteWithContext(ctx, "auth/"+s.cfg.AppRoleMount+"/login", request)
 	if err != nil && status(err) != http.StatusBadRequest && status(err) != http.StatusForbidden {
-		return scrub.Secret{}, err
+		return secret.Value{}, err
 	}
 	if reply == nil || reply.Auth == nil {
-		return scrub.Secret{}, fault.New("backend_denied", s.says("the server refused the AppRole login"),
+		return secret.Value{}, fault.New("backend_denied", s.says("the server refused the AppRole login"),
 			"check role_id and approle_mount, and write a secret ID that is still valid to secret_id_file")
 	}
 	select {
 	case s.auth.changed <- struct{}{}:
 	default:
 	}
-	return scrub.NewSecret(reply.Auth.ClientToken), nil
+	return secret.New(reply.Auth.ClientToken), nil
 }
 
 // startRenewing keeps the token alive between jobs. The role logs in once here,
@@ -102,8 +106,8 @@ func (s *vaultServer) logIn(ctx context.Context) (scrub.Secret, error) {
 // would lock the role out.
 func (s *vaultServer) startRenewing() {
 	ctx, stop := context.WithCancel(context.Background())
-	s.auth = vaultAuth{roleToken: make(chan scrub.Secret, 1), changed: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{})}
-	s.auth.roleToken <- scrub.Secret{}
+	s.auth = vaultAuth{roleToken: make(chan secret.Value, 1), changed: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{})}
+	s.auth.roleToken <- secret.Value{}
 	go func() {
 		defer close(s.auth.stopped)
 		for first := true; s.hasAuth(); first = false {
@@ -122,9 +126,9 @@ func (s *vaultServer) startRenewing() {
 func (s *vaultServer) renew(ctx context.Context, mayLogIn bool) time.Duration {
 	ctx, cancel := s.cfg.Timeout.bound(ctx)
 	defer cancel()
-	var token scrub.Secret
+	var token secret.Value
 	if mayLogIn || s.cfg.TokenFile != "" {
-		token, _ = s.token(ctx, scrub.Secret{}) // the next job reports a failure
+		token, _ = s.token(ctx, secret.Value{}) // the next job reports a failure
 	} else {
 		token = <-s.auth.roleToken
 		s.auth.roleToken <- token

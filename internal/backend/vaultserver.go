@@ -11,11 +11,10 @@ import (
 
 	bao "github.com/openbao/openbao/api/v2"
 
-	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/totp"
 	"keyusher/origin"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // defaultPeriod is the TOTP engine's, for a policy that hides a key's settings.
@@ -45,8 +44,12 @@ func openVault(n name, cfg VaultConfig) (source, error) {
 	config := bao.NewConfig()
 	config.Address, config.Timeout = cfg.Address, 0
 	// A repeated unwrap would find its own token spent, and a repeated login
-	// would use up a secret ID.
-	config.MaxRetries = 0
+	// would use up a secret ID. But a 412 comes from a standby that is behind,
+	// and has done nothing.
+	config.MaxRetries, config.MinRetryWait, config.MaxRetryWait = 5, 100*time.Millisecond, 300*time.Millisecond
+	config.CheckRetry = func(ctx context.Context, response *http.Response, _ error) (bool, error) {
+		return response != nil && response.StatusCode == http.StatusPreconditionFailed, ctx.Err()
+	}
 	if err := config.ConfigureTLS(&bao.TLSConfig{CACert: cfg.CAFile}); err != nil {
 		return nil, n.misconfigured("ca_file: %v", err)
 	}
@@ -60,17 +63,17 @@ func openVault(n name, cfg VaultConfig) (source, error) {
 }
 
 // as returns the API as one token sees it.
-func (s *vaultServer) as(token scrub.Secret) *bao.Logical {
+func (s *vaultServer) as(token secret.Value) *bao.Logical {
 	return s.client.WithRequestCallbacks(func(r *bao.Request) { r.ClientToken = token.Reveal() }).Logical()
 }
 
-func (s *vaultServer) secrets(ref Ref) (executor.Secrets, error) {
+func (s *vaultServer) secrets(ref Ref) (secret.Source, error) {
 	if !s.hasAuth() && (ref.Wrapped == nil || ref.TOTP != "") {
 		return nil, s.misconfigured("with no token_file or role_id, it can only open wrapped secrets")
 	}
 	secrets := &lazySecrets{fetch: func(ctx context.Context) (Values, error) { return s.values(ctx, ref) }}
 	if ref.TOTP != "" {
-		secrets.code = func(ctx context.Context) (executor.Code, error) { return s.code(ctx, ref.TOTP) }
+		secrets.code = func(ctx context.Context) (secret.Code, error) { return s.code(ctx, ref.TOTP) }
 	}
 	return secrets, nil
 }
@@ -87,9 +90,12 @@ func (s *vaultServer) values(ctx context.Context, ref Ref) (Values, error) {
 	path := s.cfg.KVMount + "/data/" + ref.Path
 	var reply *bao.Secret
 	var err error
+	nested := ref.Wrapped == nil
 	if ref.Wrapped != nil {
 		reply, err = s.unwrap(ctx, ref.Wrapped.Token, cmp.Or(ref.Wrapped.CreationPath, path))
-	} else {
+		_, nested = dataOf(reply)["metadata"]
+	} else if reply, err = s.read(ctx, path); isAbsent(reply, err) && s.isKV1(ctx) {
+		path, nested = s.cfg.KVMount+"/"+ref.Path, false
 		reply, err = s.read(ctx, path)
 	}
 	if err != nil {
@@ -97,19 +103,32 @@ func (s *vaultServer) values(ctx context.Context, ref Ref) (Values, error) {
 	}
 	data := dataOf(reply)
 	// KV v2 nests the values, and has none there for a deleted version.
-	if _, nested := data["metadata"]; nested || ref.Wrapped == nil {
+	if nested {
 		data, _ = data["data"].(map[string]any)
 	}
 	if data == nil {
-		return Values{}, s.missing(ref.Path, "store it with `vault kv put`; kv_mount must name a KV version 2 engine, and is not part of the path")
+		return Values{}, s.missing(ref.Path, "store it with `vault kv put`; kv_mount must name a KV engine, and is not part of the path")
 	}
 	return s.valuesOf(ref.Path, flatten(data))
 }
 
+// isAbsent reports whether a read found nothing, or nothing that the policy allows.
+func isAbsent(reply *bao.Secret, err error) bool {
+	return err == nil && reply == nil || status(err) == http.StatusForbidden
+}
+
+// isKV1 asks as `vault kv get` does, which any token with a right in the mount may.
+func (s *vaultServer) isKV1(ctx context.Context) bool {
+	mount, _ := s.read(ctx, "sys/internal/ui/mounts/"+s.cfg.KVMount)
+	options, _ := dataOf(mount)["options"].(map[string]any)
+	kind := text(dataOf(mount)["type"])
+	return (kind == "kv" || kind == "generic") && text(options["version"]) != "2"
+}
+
 // unwrap opens a wrapping token, once it is known to answer the right request.
 func (s *vaultServer) unwrap(ctx context.Context, token WrappingToken, creationPath string) (*bao.Secret, error) {
-	wrapper := scrub.NewSecret(string(token))
-	info, err := s.as(scrub.Secret{}).WriteWithContext(ctx, "sys/wrapping/lookup", map[string]any{"token": wrapper.Reveal()})
+	wrapper := secret.New(string(token))
+	info, err := s.as(secret.Value{}).WriteWithContext(ctx, "sys/wrapping/lookup", map[string]any{"token": wrapper.Reveal()})
 	if err == nil {
 		if text(dataOf(info)["creation_path"]) != creationPath {
 			return nil, fault.New("wrapping_mismatch", s.says("the wrapping token does not come from a request to %s", creationPath),
@@ -124,25 +143,25 @@ func (s *vaultServer) unwrap(ctx context.Context, token WrappingToken, creationP
 	return info, err
 }
 
-func (s *vaultServer) code(ctx context.Context, key string) (executor.Code, error) {
+func (s *vaultServer) code(ctx context.Context, key string) (secret.Code, error) {
 	ctx, cancel := s.cfg.Timeout.bound(ctx)
 	defer cancel()
 	period, err := s.period(ctx, key)
 	if err != nil {
-		return executor.Code{}, err
+		return secret.Code{}, err
 	}
 	// Dated before the request, so that a code never seems to last longer than it does.
 	expires := totp.PeriodEnd(time.Now(), period)
 	path := s.cfg.TOTPMount + "/code/" + key
 	reply, err := s.read(ctx, path)
 	if err != nil && !answered(err, "unknown key") {
-		return executor.Code{}, s.explain(err, path)
+		return secret.Code{}, s.explain(err, path)
 	}
-	code := scrub.NewSecret(text(dataOf(reply)["code"]))
+	code := secret.New(text(dataOf(reply)["code"]))
 	if code.Empty() {
-		return executor.Code{}, s.missingKey(key)
+		return secret.Code{}, s.missingKey(key)
 	}
-	return executor.Code{Value: code, Expires: expires}, nil
+	return secret.Code{Value: code, Expires: expires}, nil
 }
 
 // period returns the seconds that a key's codes last.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -46,6 +47,33 @@ func TestRealVault(t *testing.T) {
 		}
 	})
 
+	t.Run("KV version 1", func(t *testing.T) {
+		server.Write("sys/mounts/old", map[string]any{"type": "kv"})
+		server.Write("old/apps/crm", account)
+		for _, paths := range []string{"old/*", "old/apps/*"} {
+			server.Write("sys/policies/acl/old", map[string]any{"policy": `path "` + paths + `" { capabilities = ["read"] }`})
+			token := server.Write("auth/token/create", map[string]any{"policies": []string{"old"}}).Auth.ClientToken
+			old := openTeam(t, backend.VaultConfig{Address: server.Address, TokenFile: writeFile(t, token), KVMount: "old"})
+			expectFetch(t, old, "team:apps/crm", everything)
+			expectFetch(t, old, "team:apps/none", "!secret_missing")
+		}
+	})
+
+	t.Run("the manual's wrapping command", func(t *testing.T) {
+		_, command, _ := strings.Cut(string(must(os.ReadFile("../../docs/backends.md"))), "\nvault read ")
+		command, _, _ = strings.Cut(command, "\n")
+		cmd := exec.Command("vault", strings.Fields("read "+command)...)
+		cmd.Env = []string{"HOME=" + t.TempDir(), "VAULT_ADDR=" + server.Address, "VAULT_TOKEN=" + server.Root.Token()}
+		token, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %s", err, token)
+		}
+		wrapped := &backend.Wrapped{Token: backend.WrappingToken(token)}
+		if got, err := fetchRef(t, team, backend.Ref{Backend: "team", Path: "apps/crm", Wrapped: wrapped}); err != nil || got != everything {
+			t.Errorf("got %q, %v", got, err)
+		}
+	})
+
 	t.Run("codes", func(t *testing.T) {
 		expectCode(t, must(team.Secrets(must(backend.ParseRef("team:apps/crm")))), seed)
 		engine := must(team.Secrets(must(backend.ParseRef("team:apps/flat#totp=crm"))))
@@ -60,7 +88,7 @@ func TestRealVault(t *testing.T) {
 		codesOnly := openTeam(t, backend.VaultConfig{Address: server.Address, TokenFile: writeFile(t, token)})
 		server.PutTOTP("plain", seed)
 		expectCode(t, must(codesOnly.Secrets(must(backend.ParseRef("team:a#totp=plain")))), seed)
-		_, err := must(codesOnly.Secrets(must(backend.ParseRef("team:a#totp=none")))).Code(t.Context())
+		_, err := must(codesOnly.Secrets(must(backend.ParseRef("team:a#totp=none")))).Code(t.Context(), 0)
 		expectFault(t, err, "secret_missing")
 	})
 
@@ -160,7 +188,7 @@ func awaitRenewals(t *testing.T, count int, lookUp func() *bao.Secret) {
 }
 
 func TestVaultInTrouble(t *testing.T) {
-	var reads atomic.Int32
+	var reads, readsBehind atomic.Int32
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch strings.TrimPrefix(r.URL.Path, "/v1/kv/data/") {
 		case "slow":
@@ -172,6 +200,12 @@ func TestVaultInTrouble(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 		case "portal":
 			_, _ = w.Write([]byte("<html>" + password))
+		case "behind":
+			if readsBehind.Add(1) < 3 {
+				w.WriteHeader(http.StatusPreconditionFailed)
+				return
+			}
+			fallthrough
 		case "good":
 			if r.Header.Get("X-Vault-Namespace") == "sales" && r.Header.Get("X-Vault-Token") == "token" {
 				_, _ = w.Write([]byte(`{"data": {"data": {"password": "` + password + `"}}}`))
@@ -187,7 +221,7 @@ func TestVaultInTrouble(t *testing.T) {
 
 	cfg.CAFile = writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	team := openTeam(t, cfg)
-	for ref, want := range map[string]string{"good": password, "broken": "!backend_failed", "limited": "!backend_slow", "portal": "!backend_unreachable"} {
+	for ref, want := range map[string]string{"good": password, "behind": password, "broken": "!backend_failed", "limited": "!backend_slow", "portal": "!backend_unreachable"} {
 		expectFetch(t, team, "team:"+ref, want)
 	}
 	if reads.Load() != 1 {

@@ -3,9 +3,12 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -32,6 +35,23 @@ func Token() (string, error) {
 
 // Call sends the request once and waits for the reply.
 func (s Socket) Call(ctx context.Context, req api.Request) api.Reply {
+	return s.worker().Call(ctx, req)
+}
+
+// Fetch sends a request that is no operation, and returns the body of a successful answer.
+func (s Socket) Fetch(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	w := s.worker()
+	response, err := w.send(ctx, method, path, body)
+	if err != nil {
+		return nil, w.unanswered(err).Error
+	}
+	if response.StatusCode != http.StatusOK {
+		return nil, cmp.Or(readReply(response).Error, fault.From(errCut()))
+	}
+	return response.Body, nil
+}
+
+func (s Socket) worker() *Worker {
 	dial := func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
 		err = api.WithSocketPath(s.Path, func(short string) error {
 			conn, err = new(net.Dialer).DialContext(ctx, "unix", short)
@@ -43,7 +63,7 @@ func (s Socket) Call(ctx context.Context, req api.Request) api.Reply {
 		return conn, nil
 	}
 	transport := &http.Transport{DialContext: dial, DisableKeepAlives: true}
-	return (&Worker{"http://localhost", s.Token, &http.Client{Transport: transport}}).Call(ctx, req)
+	return &Worker{"http://localhost", s.Token, &http.Client{Transport: transport}}
 }
 
 // decode returns the Reply in a response's body. If there is none, it explains
@@ -55,23 +75,23 @@ func decode(status string, body []byte, cut error) api.Reply {
 		return reply
 	}
 	if status == "" || cut != nil || err != nil && bytes.HasPrefix(body, []byte(`{"ok":`)) {
-		return api.Failure(ErrCut())
+		return api.Failure(errCut())
 	}
-	return api.Failure(fault.Newf("no_worker", "check that the address is a keyusher worker's, of the same version as this command",
-		"the answer (%.60s) is not a worker's", status))
+	return api.Failure(fault.New("no_worker", fmt.Sprintf("the answer (%.60s) is not a worker's", status),
+		"check that the address is a keyusher worker's, of the same version as this command"))
 }
 
 func dialFault(path string, err error) error {
 	if errors.Is(err, os.ErrPermission) {
-		return fault.Newf("no_worker", "ask the owner to give this user the socket, or a token and "+api.EnvURL,
-			"this user may not connect to %s", path)
+		return fault.New("no_worker", fmt.Sprintf("this user may not connect to %s", path),
+			"ask the owner to give this user the socket, or a token and "+api.EnvURL)
 	}
-	return fault.Newf("no_worker", "the owner starts one with `keyusher serve`; if one runs, set "+api.EnvHome+" as it has it",
-		"no worker listens on %s (%v)", path, err)
+	return fault.New("no_worker", fmt.Sprintf("no worker listens on %s (%v)", path, err),
+		"the owner starts one with `sudo keyusher setup`, or `keyusher serve`; if one runs, set "+api.EnvHome+" as it has it")
 }
 
-// ErrCut is the failure of a call whose answer was lost on its way.
-func ErrCut() error {
+// errCut is the failure of a call whose answer was lost on its way.
+func errCut() error {
 	return fault.New("no_worker", "the connection to the worker ended before its answer did",
 		"the call may have been carried out: check that `keyusher serve` runs, and view the page before you repeat it")
 }

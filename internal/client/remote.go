@@ -6,16 +6,17 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"strings"
 
 	"keyusher/fault"
 	"keyusher/internal/api"
+	"keyusher/origin"
 )
 
 // Worker is an api.Service at an http or https address.
@@ -55,7 +56,7 @@ func New(address, token string) (*Worker, error) {
 		return nil, fault.New("bad_config", api.EnvURL+" is not a plain web address",
 			"write it as https://HOST:PORT, and put the token in "+api.EnvToken)
 	}
-	local := IsLoopback(base.Hostname())
+	local := origin.IsLoopback(base.Hostname())
 	if guessScheme && local {
 		base.Scheme = "http"
 	}
@@ -71,32 +72,36 @@ func New(address, token string) (*Worker, error) {
 	}, nil
 }
 
-// IsLoopback reports whether a host is this machine by its very name.
-func IsLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
-
 // Call sends the request once and waits for the reply.
 func (w *Worker) Call(ctx context.Context, req api.Request) api.Reply {
 	body, err := json.Marshal(req)
 	if err != nil {
 		return api.Failure(err)
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, w.base+req.Op.Path(), bytes.NewReader(body))
-	if err != nil {
-		return api.Failure(err)
-	}
-	post.Header.Set("Content-Type", "application/json")
-	if w.token != "" {
-		post.Header.Set("Authorization", "Bearer "+w.token)
-	}
-	response, err := w.http.Do(post)
+	// Package json studies a type at its first use. Let it do so while the worker works.
+	go func() { _ = json.Unmarshal([]byte("{}"), &api.Reply{}) }()
+	response, err := w.send(ctx, http.MethodPost, req.Op.Path(), body)
 	if err != nil {
 		return w.unanswered(err)
 	}
+	return readReply(response)
+}
+
+func (w *Worker) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, w.base+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, fault.From(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if w.token != "" {
+		request.Header.Set("Authorization", "Bearer "+w.token)
+	}
+	return w.http.Do(request)
+}
+
+func readReply(response *http.Response) api.Reply {
 	defer func() { _ = response.Body.Close() }()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	return decode(response.Status, body, err)
 }
 
@@ -105,12 +110,12 @@ func (w *Worker) unanswered(err error) api.Reply {
 		return api.Failure(known)
 	}
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return api.Failure(fault.Newf("no_worker", "name the authority that signed it in SSL_CERT_FILE, and use the host name that it holds",
-			"the certificate of %s is not trusted: %v", w.base, bad.Err))
+		return api.Failure(fault.New("no_worker", fmt.Sprintf("the certificate of %s is not trusted: %v", w.base, bad.Err),
+			"name the authority that signed it in SSL_CERT_FILE, and use the host name that it holds"))
 	}
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" || errors.Is(err, http.ErrSchemeMismatch) {
-		return api.Failure(fault.Newf("no_worker", "check "+api.EnvURL+", or unset it to use the worker on this machine",
-			"no worker answers at %s: %v", w.base, errors.Unwrap(err)))
+		return api.Failure(fault.New("no_worker", fmt.Sprintf("no worker answers at %s: %v", w.base, errors.Unwrap(err)),
+			"check "+api.EnvURL+", or unset it to use the worker on this machine"))
 	}
 	return decode("", nil, err)
 }

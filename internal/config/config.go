@@ -6,13 +6,11 @@ import (
 	"errors"
 	"time"
 
-	"keyusher/executor"
 	"keyusher/internal/backend"
-	"keyusher/internal/console"
 	"keyusher/internal/job"
 	"keyusher/origin"
 	"keyusher/sandbox"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // Config is every setting. The variable for a setting is its path in capitals,
@@ -23,12 +21,13 @@ type Config struct {
 	Audience string `toml:"audience"`
 
 	Sandbox Sandbox `toml:"sandbox"`
+	Visitor Visitor `toml:"visitor"`
 	Limits  Limits  `toml:"limits"`
 	Listen  Listen  `toml:"listen"`
 	Owner   Owner   `toml:"owner"`
 	NATS    NATS    `toml:"nats"`
 
-	Console console.Config `toml:"console"`
+	Console Console `toml:"console"`
 
 	Agents      map[string]Agent          `toml:"agents"`
 	Dispatchers map[string]job.Dispatcher `toml:"dispatchers"`
@@ -40,7 +39,10 @@ type Sandbox struct {
 	Browser   string `toml:"browser" env:"KEYUSHER_BROWSER"`
 	Isolation string `toml:"isolation" env:"KEYUSHER_ISOLATION"`
 	// Pool is how many unused browsers are kept ready.
-	Pool          int               `toml:"pool"`
+	Pool int `toml:"pool"`
+	// Waiting is how many more may wait at a form, and CacheMiB bounds the static files kept.
+	Waiting       int               `toml:"waiting"`
+	CacheMiB      int               `toml:"cache_mib"`
 	CAFiles       []string          `toml:"ca_files"`
 	ClientCerts   []ClientCert      `toml:"client_certs"`
 	UpstreamProxy Secret            `toml:"upstream_proxy"`
@@ -86,6 +88,10 @@ type Limits struct {
 type Listen struct {
 	// SocketGroup may use the agent's socket too.
 	SocketGroup string `toml:"socket_group"`
+	// SocketUsers may too, by name or number.
+	SocketUsers []string `toml:"socket_users"`
+	// AllowSameUser admits an agent that runs as the worker's user, and so can read its secrets.
+	AllowSameUser bool `toml:"allow_same_user"`
 	// Address serves the API and MCP over TCP.
 	Address  string `toml:"address"`
 	CertFile string `toml:"cert_file"`
@@ -98,7 +104,9 @@ type Listen struct {
 
 // Owner describes how the owner is known and told.
 type Owner struct {
-	// TokenFile takes the place of the token that the vault gives.
+	// User, by name or number, may use both sockets. `keyusher setup` sets it.
+	User string `toml:"user"`
+	// TokenFile holds a token that serves as well as the vault's.
 	TokenFile string `toml:"token_file"`
 	// Webhook gets a POST when something waits for the owner.
 	Webhook Secret `toml:"webhook"`
@@ -115,10 +123,10 @@ type Agent struct {
 func Default() Config {
 	return Config{
 		LogLevel: "info",
-		Sandbox:  Sandbox{Pool: 2},
+		Sandbox:  Sandbox{Pool: 2, Waiting: 4, CacheMiB: 64},
 		Limits: Limits{
 			Sessions: 64, Queue: 256, QueueWait: Duration{20 * time.Second},
-			Login: Duration{executor.DefaultLoginTimeout}, Approval: Duration{10 * time.Minute}, CoolDown: Duration{time.Minute},
+			Login: Duration{30 * time.Second}, Approval: Duration{10 * time.Minute}, CoolDown: Duration{time.Minute},
 			Idle: Duration{30 * time.Minute}, Lifetime: Duration{12 * time.Hour},
 			RequestKiB: 1024, CallsPerSecond: 1000,
 			Drain: Duration{45 * time.Second},
@@ -131,7 +139,8 @@ func (c Config) SandboxConfig() sandbox.Config {
 	s := c.Sandbox
 	cfg := sandbox.Config{
 		Browser: s.Browser, Isolation: sandbox.Isolation(s.Isolation), CAFiles: s.CAFiles,
-		UpstreamProxy: s.UpstreamProxy.Secret, Hosts: s.Hosts,
+		UpstreamProxy: s.UpstreamProxy.Value, Hosts: s.Hosts,
+		Languages: c.Visitor.Languages, TimeZone: c.Visitor.TimeZone,
 		MemoryMiB: c.Limits.MemoryMiB, Processes: c.Limits.Processes,
 	}
 	for _, cert := range s.ClientCerts {
@@ -155,10 +164,10 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 }
 
 // Secret is a setting that may hold a password, such as a proxy's address.
-type Secret struct{ scrub.Secret }
+type Secret struct{ secret.Value }
 
 // UnmarshalText takes the value as it is.
 func (s *Secret) UnmarshalText(text []byte) error {
-	s.Secret = scrub.NewSecret(string(text))
+	s.Value = secret.New(string(text))
 	return nil
 }

@@ -6,11 +6,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"keyusher/internal/api"
+	"keyusher/origin"
 )
 
 func load(t *testing.T, text string) (Config, error) {
@@ -74,13 +76,51 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestEverySettingIsDocumented(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/operating.md")
-	if err != nil {
-		t.Fatal(err)
+	var docs []byte
+	for _, page := range []string{"operating", "fleet", "jobs"} {
+		text, err := os.ReadFile("../../docs/" + page + ".md")
+		if err != nil {
+			t.Fatal(err)
+		}
+		docs = append(docs, text...)
 	}
 	for _, path := range settings(reflect.TypeFor[Config](), nil, nil) {
 		if name := path[len(path)-1]; path[0] != "backends" && !strings.Contains(string(docs), name) {
-			t.Errorf("docs/operating.md lacks %s", strings.Join(path, "."))
+			t.Errorf("the manual lacks %s", strings.Join(path, "."))
 		}
+	}
+}
+
+func TestADispatcherMustSayWhereSecretsMayGo(t *testing.T) {
+	const dispatcher = "[dispatchers.a]\nkey = 'tHCxFm7Ibib_I6WyAtp_B4g7Y1VhO4qRdGgH8T6B0pQ'\nsecrets = ['team:']\n"
+	for _, setting := range []string{"", "origins = []"} {
+		if _, err := load(t, dispatcher+setting); err == nil || !strings.Contains(err.Error(), "dispatchers.a.origins is missing") {
+			t.Errorf("%q: %v", setting, err)
+		}
+	}
+	for setting, want := range map[string]bool{"origins = ['*']": true, "origins = ['https://crm.test']": false} {
+		cfg, err := load(t, dispatcher+setting)
+		if list := cfg.Dispatchers["a"].Origins; err != nil || !list.Has(origin.Of("https://crm.test")) || list.Has(origin.Of("https://else.test")) != want {
+			t.Errorf("%q: %v, %v", setting, list, err)
+		}
+	}
+}
+
+func TestTheKubernetesLimitCoversItsSessions(t *testing.T) {
+	manifest, err := os.ReadFile("../../deploy/kubernetes.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	between := func(start, end string) string {
+		_, rest, _ := strings.Cut(string(manifest), start)
+		text, _, _ := strings.Cut(rest, end)
+		return text
+	}
+	cfg, err := load(t, between("config.toml: |", "---"))
+	limit, _ := strconv.Atoi(between("limits: {memory: ", "Gi"))
+	tmp, _ := strconv.Atoi(between("sizeLimit: ", "Mi"))
+	need := cfg.Limits.Sessions*(2*cfg.Limits.MemoryMiB+90) + cfg.Sandbox.Pool*128 + 512 + tmp
+	if err != nil || cfg.Limits.MemoryMiB == 0 || tmp == 0 || need > limit<<10 {
+		t.Errorf("%d MiB are needed of %d GiB: %v", need, limit, err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -39,7 +40,7 @@ func Load(home api.Home, path string) (Config, error) {
 	path = cmp.Or(named, home.Config())
 	content, err := readBounded(path)
 	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return cfg, fault.Newf("bad_config", "check the file's name and permissions", "the settings cannot be read: %v", err)
+		return cfg, fault.New("bad_config", fmt.Sprintf("the settings cannot be read: %v", err), "check the file's name and permissions")
 	}
 	content = backend.DecodeText(content)
 	if err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&cfg); err != nil {
@@ -49,7 +50,7 @@ func Load(home api.Home, path string) (Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	anchorPaths(reflect.ValueOf(&cfg).Elem(), "", dir)
+	anchorPaths(&cfg, dir)
 	if err := override(reflect.ValueOf(&cfg).Elem(), "KEYUSHER"); err != nil {
 		return cfg, err
 	}
@@ -89,14 +90,14 @@ func explain(path string, content []byte, err error) error {
 		if near := nearest(first.Key()); near != "" {
 			fix = "did you mean " + near + "? " + fix
 		}
-		return fault.Newf("bad_config", fix, "%s, line %d: there is no setting %.100q", path, line, strings.Join(first.Key(), "."))
+		return fault.New("bad_config", fmt.Sprintf("%s, line %d: there is no setting %.100q", path, line, strings.Join(first.Key(), ".")), fix)
 	}
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	if strings.HasPrefix(cause, "cannot decode TOML") || strings.HasPrefix(cause, "cannot store") {
 		cause = "the value is of the wrong kind for this setting"
 	}
-	return fault.Newf("bad_config", `write text in "quotes", numbers without, and lists in [brackets]; `+seeDocs,
-		"%s, line %d: %s", path, lineOf(content, err), cause)
+	return fault.New("bad_config", fmt.Sprintf("%s, line %d: %s", path, lineOf(content, err), cause),
+		`write text in "quotes", numbers without, and lists in [brackets]; `+seeDocs)
 }
 
 // lineOf returns where decoding failed. The library gives no position when a
@@ -162,31 +163,52 @@ func isText(t reflect.Type) bool {
 
 // anchorPaths makes the files that a setting names independent of where the
 // worker was started: they are relative to the configuration, or to ~.
-func anchorPaths(v reflect.Value, setting, dir string) {
+func anchorPaths(cfg *Config, dir string) {
+	mapPaths(reflect.ValueOf(cfg).Elem(), "", func(file File) string {
+		if filepath.IsAbs(file.Path) {
+			return file.Path
+		}
+		if user, err := os.UserHomeDir(); err == nil && strings.HasPrefix(file.Path, "~/") {
+			return filepath.Join(user, file.Path[2:])
+		}
+		return filepath.Join(dir, file.Path)
+	})
+}
+
+// File is a path, and the last word of the setting that names it.
+type File struct{ Setting, Path string }
+
+// Files lists the files and folders that the settings name.
+func (c Config) Files() (files []File) {
+	mapPaths(reflect.ValueOf(&c).Elem(), "", func(file File) string {
+		files = append(files, file)
+		return file.Path
+	})
+	return files
+}
+
+// mapPaths replaces each path in the settings with what change makes of it.
+func mapPaths(v reflect.Value, setting string, change func(File) string) {
 	switch {
 	case isText(v.Type()):
 	case v.Kind() == reflect.Struct:
 		for field, value := range v.Fields() {
-			anchorPaths(value, field.Tag.Get("toml"), dir)
+			mapPaths(value, field.Tag.Get("toml"), change)
 		}
 	case v.Kind() == reflect.Slice:
 		for _, item := range v.Seq2() {
-			anchorPaths(item, setting, dir)
+			mapPaths(item, setting, change)
 		}
 	case v.Kind() == reflect.Map:
 		for key, item := range v.Seq2() {
 			changed := reflect.New(item.Type()).Elem()
 			changed.Set(item)
-			anchorPaths(changed, setting, dir)
+			mapPaths(changed, setting, change)
 			v.SetMapIndex(key, changed)
 		}
-	case v.Kind() != reflect.String || v.String() == "" || filepath.IsAbs(v.String()):
+	case v.Kind() != reflect.String || v.String() == "":
 	case strings.Contains(setting, "file") || setting == "folders" || setting == "browser" && strings.Contains(v.String(), "/"):
-		path := v.String()
-		if user, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-			dir, path = user, path[2:]
-		}
-		v.SetString(filepath.Join(dir, path))
+		v.SetString(change(File{setting, v.String()}))
 	}
 }
 
@@ -203,7 +225,7 @@ func override(section reflect.Value, prefix string) error {
 		for _, name := range []string{name, field.Tag.Get("env")} {
 			if text := strings.TrimSpace(os.Getenv(name)); text != "" {
 				if err := set(value, text); err != nil {
-					return fault.Newf("bad_config", "correct or unset it; "+seeDocs, "%s: %v", name, err)
+					return fault.New("bad_config", fmt.Sprintf("%s: %v", name, err), "correct or unset it; "+seeDocs)
 				}
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"keyusher/origin"
 )
 
 // NATS describes the way to a fleet. With no URL there is none.
@@ -17,7 +19,7 @@ type NATS struct {
 	CAFile       string `toml:"ca_file"`
 	CertFile     string `toml:"cert_file"`
 	KeyFile      string `toml:"key_file"`
-	// Replicas is how many servers keep the ledger, if this worker creates it.
+	// Replicas is how many servers keep the ledger. Zero means three where there are as many.
 	Replicas int `toml:"replicas"`
 }
 
@@ -36,7 +38,7 @@ func (n NATS) servers() (servers []*url.URL) {
 // Plain reports whether the connection may go without TLS, as on loopback alone.
 func (n NATS) Plain() bool {
 	return n.CAFile == "" && n.CertFile == "" && !slices.ContainsFunc(n.servers(), func(server *url.URL) bool {
-		return server == nil || server.Scheme != "nats" || !IsLoopback(server.Hostname())
+		return server == nil || server.Scheme != "nats" || !origin.IsLoopback(server.Hostname())
 	})
 }
 

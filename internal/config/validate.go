@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -24,13 +23,15 @@ func (c Config) Validate() error {
 	if _, err := zerolog.ParseLevel(c.LogLevel); err != nil || c.LogLevel == "" {
 		return bad("log_level", "is not a level", "use debug, info, warn or error")
 	}
-	if c.Sandbox.Pool < 0 {
-		return bad("sandbox.pool", "is negative", "use 0 to keep no browser ready")
+	for name, kept := range map[string]int{"pool": c.Sandbox.Pool, "waiting": c.Sandbox.Waiting, "cache_mib": c.Sandbox.CacheMiB} {
+		if kept < 0 {
+			return bad("sandbox."+name, "is negative", "use 0 to keep none")
+		}
 	}
 	if hook := c.Owner.Webhook; !hook.Empty() && origin.Of(hook.Reveal()).Opaque() {
 		return bad("owner.webhook", "is not an http or https URL", "write it in full")
 	}
-	return cmp.Or(c.Limits.validate(), c.Listen.validate(), c.NATS.Validate(), c.Console.Validate(), c.validateAgents(), c.validateDispatchers(), c.validateTimeouts())
+	return cmp.Or(c.Visitor.validate(), c.Limits.validate(), c.Listen.validate(), c.NATS.Validate(), c.Console.Validate(), c.validateAgents(), c.validateDispatchers(), c.validateTimeouts())
 }
 
 func (l Limits) validate() error {
@@ -64,17 +65,11 @@ func (l Listen) validate() error {
 	if (l.CertFile == "") != (l.KeyFile == "") {
 		return bad("listen.cert_file", "and listen.key_file go together", "set both")
 	}
-	if host, _, _ := net.SplitHostPort(l.Address); l.Address != "" && l.CertFile == "" && !IsLoopback(host) {
+	if host, _, _ := net.SplitHostPort(l.Address); l.Address != "" && l.CertFile == "" && !origin.IsLoopback(host) {
 		return bad("listen.address", "is not on loopback, so tokens and views would cross the network in the clear",
 			"set listen.cert_file and listen.key_file, or listen on 127.0.0.1")
 	}
 	return nil
-}
-
-// IsLoopback reports whether a host, without port or brackets, is this machine's own.
-func IsLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
 func (c Config) validateAgents() error {
@@ -97,6 +92,9 @@ func (c Config) validateDispatchers() error {
 			return bad(section+".key", "is also the key of "+seen[d.Key], "give each dispatcher a key of its own")
 		case len(d.Secrets) == 0:
 			return bad(section+".secrets", "is missing, so none of its jobs could run", `list its secrets, such as ["team:apps"]`)
+		case len(d.Origins) == 0:
+			return bad(section+".origins", "is missing or empty, and says where its jobs may send those secrets",
+				`list the sites, such as ["https://crm.example.com"], or write ["*"] for any site and private address`)
 		}
 		seen[d.Key] = section
 		for _, scope := range d.Secrets {
@@ -112,14 +110,20 @@ func (c Config) validateDispatchers() error {
 func (c Config) validateTimeouts() error {
 	timeouts := map[string]backend.Timeout{}
 	for name, b := range c.Backends.Vault {
-		timeouts["vault."+name] = b.Timeout
+		timeouts["vault."+name+".timeout"] = b.Timeout
 	}
 	for name, b := range c.Backends.Command {
-		timeouts["command."+name] = b.Timeout
+		timeouts["command."+name+".timeout"] = b.Timeout
+	}
+	for name, b := range c.Backends.Mailbox {
+		timeouts["mailbox."+name+".timeout"], timeouts["mailbox."+name+".wait"] = b.Timeout, b.Wait
+	}
+	for name, b := range c.Backends.Texts {
+		timeouts["texts."+name+".timeout"], timeouts["texts."+name+".wait"] = b.Timeout, b.Wait
 	}
 	for name, timeout := range timeouts {
 		if timeout != 0 && time.Duration(timeout) < time.Millisecond {
-			return bad("backends."+name+".timeout", "has no unit", `write it like "10s"`)
+			return bad("backends."+name, "has no unit", `write it like "10s"`)
 		}
 	}
 	return nil

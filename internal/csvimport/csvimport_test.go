@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"keyusher/fault"
-	"keyusher/internal/vault"
-	"keyusher/scrub"
+	"keyusher/internal/store/vault"
+	"keyusher/secret"
 )
 
 const header = "name,url,username,password\n"
@@ -26,7 +26,7 @@ func must[T any](value T, err error) T {
 }
 
 func newVault(t testing.TB) *vault.Vault {
-	return must(vault.OpenOrCreate(t.TempDir(), scrub.NewSecret("passphrase"), 2))
+	return must(vault.OpenOrCreate(t.TempDir(), secret.New("passphrase"), 2))
 }
 
 func importText(t testing.TB, v *vault.Vault, text string, replace bool) (report Report) {
@@ -61,7 +61,10 @@ func TestExports(t *testing.T) {
 		titled = "büro-wiki" + wiki + "\nsales-crm" + crm + "|JBSWY3DPEHPK3PXP"
 		hosts  = "crm.example.com" + crm + "\nwiki.example.org" + wiki
 	)
-	for name, want := range map[string]string{"bitwarden": titled + "|northwind", "1password": titled, "keepassxc": titled, "chrome": hosts, "firefox": hosts} {
+	for name, want := range map[string]string{
+		"bitwarden": titled + "|northwind", "1password": titled, "keepassxc": titled, "protonpass": titled, "dashlane": titled,
+		"keepass1": "büro-wiki" + wiki + "\nsales-crm" + crm, "chrome": hosts, "firefox": hosts,
+	} {
 		v, text := newVault(t), string(must(os.ReadFile("testdata/"+name+".csv")))
 		report := importText(t, v, text, false)
 		if got := contents(v); got != want || len(report.Skipped) != 1 || len(report.Notes) != 0 {
@@ -72,6 +75,29 @@ func TestExports(t *testing.T) {
 		}
 		if again := importText(t, v, text, true); len(again.Skipped) != 3 || contents(v) != want {
 			t.Errorf("%s: a second import gave %+v", name, again)
+		}
+	}
+}
+
+func TestOnlyKeePass1EscapesWithBackslashes(t *testing.T) {
+	const keePass1 = `"Account","Login Name","Password","Web Site","Comments"` + "\n"
+	for text, want := range map[string]string{
+		keePass1 + `"a","me","Left\\right","a.example",""`: `Left\right`,
+		keePass1 + `"a","me","\"a\\\",\\","a.example",""`:  `"a\",\`,
+		header + `a,a.example,me,"Left\\right{1}\"`:        `Left\\right{1}\`,
+	} {
+		if export, err := Read(strings.NewReader(text)); err != nil || len(export.logins) != 1 || export.logins[0].Password.Reveal() != want {
+			t.Errorf("%s was misread: %v", text, err)
+		}
+	}
+}
+
+func TestRecycleBinsInAnyLanguage(t *testing.T) {
+	for group, kept := range map[string]int{
+		"Passwörter/Papierkorb": 0, "Racine/Corbeille/Travail": 0, "Корень/КОРЗИНА": 0, "ルート/ゴミ箱": 0, "Root/Papierkorb-Shop": 1, "": 1,
+	} {
+		if export := must(Read(strings.NewReader("Group,URL,Password\n" + group + ",a.example,hunter2"))); len(export.logins) != kept {
+			t.Errorf("%s: %d logins were taken", group, len(export.logins))
 		}
 	}
 }
@@ -108,6 +134,7 @@ func TestEachSkippedRowIsReportedByLine(t *testing.T) {
 		{"a,https://a.example,me,1.23457E+15", "spreadsheet"},
 		{"a,https://a.example,me,#NAME?", "spreadsheet"},
 		{"a,https://a.example,me,{REF:P@I:AB}", "KeePass"},
+		{"a,https://a.example,{s:WorkMail},hunter2", "KeePass"},
 		{"name,url,username,password", "header"},
 	}
 	text := "Title\n" + header + "\"two\nlines\",https://b.example,me,hunter2\nquote,https://c.example,me,hun\"ter\n\n"

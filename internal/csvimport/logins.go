@@ -1,5 +1,5 @@
-// Package csvimport reads the CSV exports of Bitwarden, 1Password, Chrome,
-// Firefox and KeePassXC into the vault. Nothing that it reports quotes a cell.
+// Package csvimport reads the CSV exports of password managers and browsers
+// into the vault. Nothing that it reports quotes a cell.
 package csvimport
 
 import (
@@ -11,10 +11,10 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/backend"
+	"keyusher/internal/store/vault"
 	"keyusher/internal/totp"
-	"keyusher/internal/vault"
 	"keyusher/origin"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // Export is a file that has been read, and not yet added to a vault.
@@ -61,23 +61,23 @@ var mangled = sync.OnceValue(func() *regexp.Regexp {
 func (l layout) login(r row) (found login, skip string) {
 	plain := func(c column) string { return strings.TrimSpace(l.cell(r, c)) }
 	username, password := plain(colUsername), l.cell(r, colPassword)
-	switch kind, archived := strings.ToLower(plain(colType)), strings.ToLower(plain(colArchived)); {
+	switch kind, archived := foldHeading(plain(colType)), strings.ToLower(plain(colArchived)); {
 	case len(r.cells) > l.width:
 		return found, "it has more cells than the header; put quotes round a value that holds the separator"
-	case len(r.cells) <= max(l.index[colURL], l.index[colUsername], l.index[colPassword]):
+	case !l.reaches(r, colURL, colUsername, colPassword):
 		return found, "it has too few cells to hold a URL, a username and a password"
 	case foldHeading(password) == "password" && slices.Contains(headings[colURL], foldHeading(plain(colURL))):
 		return found, "it repeats the header"
-	case slices.Contains([]string{"note", "secure note", "card", "credit card", "identity"}, kind):
+	case slices.Contains([]string{"note", "securenote", "card", "creditcard", "identity"}, kind):
 		return found, "it is a note, card or identity, not a login"
 	case !slices.Contains([]string{"", "false", "0", "no"}, archived):
 		return found, "it is archived"
-	case slices.Contains(strings.Split(strings.ToLower(plain(colGroup)), "/"), "recycle bin"):
+	case slices.ContainsFunc(strings.Split(plain(colGroup), "/"), isRecycleBin):
 		return found, "it is in the recycle bin"
-	case strings.TrimSpace(password) == "":
+	case password == "":
 		return found, "it has no password"
-	case strings.Contains(username+password, "{REF:"):
-		return found, "it refers to another KeePass entry in place of a value; use the KeePass back end, which follows references"
+	case backend.HasKeePassPlaceholder(username), backend.HasKeePassPlaceholder(password):
+		return found, "it has a KeePass placeholder in place of a value; use the KeePass back end, which fills those in"
 	case mangled().MatchString(password), mangled().MatchString(username):
 		return found, "a spreadsheet has turned a value into a number or an error; import the export as it was written"
 	}
@@ -95,7 +95,7 @@ func (l layout) login(r row) (found login, skip string) {
 	if slices.ContainsFunc(addresses, func(a string) bool { return origin.Of(a) != origin.Of(found.url) }) {
 		found.notes = append(found.notes, "only its first address was taken; approve others with `keyusher vault edit --origin`")
 	}
-	found.Username, found.Password = scrub.NewSecret(username), scrub.NewSecret(password)
+	found.Username, found.Password = secret.New(username), secret.New(password)
 	if password != strings.TrimSpace(password) {
 		found.notes = append(found.notes, "its password starts or ends with a space, which was kept")
 	}

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"keyusher/internal/backend"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/vault"
 	"keyusher/origin"
 )
 

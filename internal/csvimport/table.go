@@ -21,6 +21,8 @@ const (
 	maxRows = 200_000
 	// maxPreamble is how many lines may stand above the header.
 	maxPreamble = 50
+	// escapedQuote carries a \" past the CSV reader. readText refuses a file that holds it.
+	escapedQuote = "\x00"
 )
 
 type column int
@@ -38,14 +40,14 @@ const (
 	columnCount
 )
 
-// headings lists each column's names in the exports, best first, as
-// foldHeading leaves them.
+// headings lists each column's names in the exports, as foldHeading leaves
+// them. A file may have several, and a row's value is in the first that it fills.
 var headings = [columnCount][]string{
 	colURL:      {"url", "loginuri", "website", "loginurl", "urls", "uri", "webaddress"},
 	colPassword: {"password", "loginpassword"},
-	colUsername: {"username", "loginusername", "loginname", "login", "user", "email"},
+	colUsername: {"username", "loginusername", "loginname", "login", "user", "email", "username2", "username3"},
 	colTitle:    {"title", "name", "account"},
-	colTOTP:     {"totp", "logintotp", "otpauth", "otp", "onetimepassword"},
+	colTOTP:     {"totp", "logintotp", "otpauth", "otpurl", "otpsecret", "otp", "onetimepassword"},
 	colFields:   {"fields"},
 	colType:     {"type"},
 	colGroup:    {"group"},
@@ -57,8 +59,10 @@ type layout struct {
 	separator rune
 	// spaced is set when a space follows each separator.
 	spaced bool
-	width  int
-	index  [columnCount]int // -1 for a column that the file lacks
+	// backslashed is set for KeePass 1.x, which writes \" and \\ in a cell.
+	backslashed bool
+	width       int
+	places      [columnCount][]int
 }
 
 // row is one record, and the line of the file on which it starts.
@@ -68,10 +72,17 @@ type row struct {
 }
 
 func (l layout) cell(r row, c column) string {
-	if i := l.index[c]; i >= 0 && i < len(r.cells) {
-		return r.cells[i]
+	for _, i := range l.places[c] {
+		if i < len(r.cells) && strings.TrimSpace(r.cells[i]) != "" {
+			return strings.ReplaceAll(r.cells[i], escapedQuote, `"`)
+		}
 	}
 	return ""
+}
+
+// reaches reports whether a row is long enough for those of the columns that the file has.
+func (l layout) reaches(r row, columns ...column) bool {
+	return !slices.ContainsFunc(columns, func(c column) bool { return len(l.places[c]) > 0 && l.places[c][0] >= len(r.cells) })
 }
 
 func (l layout) reader(text string) *csv.Reader {
@@ -143,18 +154,21 @@ func readHeader(line string, number int) (l layout, isHeader bool, err error) {
 		for i := range names {
 			names[i] = foldHeading(names[i])
 		}
-		l.width = len(names)
+		l.width, l.backslashed = len(names), slices.Contains(names, "account") && slices.Contains(names, "loginname")
 		twice := ""
 		for c, aliases := range headings {
-			l.index[c] = -1
-			if best := slices.IndexFunc(aliases, func(alias string) bool { return slices.Contains(names, alias) }); best >= 0 {
-				l.index[c] = slices.Index(names, aliases[best])
-				if slices.Contains(names[l.index[c]+1:], aliases[best]) {
-					twice = aliases[best]
+			for _, alias := range aliases {
+				i := slices.Index(names, alias)
+				if i < 0 {
+					continue
 				}
+				if len(l.places[c]) == 0 && slices.Contains(names[i+1:], alias) {
+					twice = alias
+				}
+				l.places[c] = append(l.places[c], i)
 			}
 		}
-		if l.index[colURL] < 0 || l.index[colPassword] < 0 {
+		if len(l.places[colURL]) == 0 || len(l.places[colPassword]) == 0 {
 			continue
 		}
 		if twice != "" {
@@ -176,6 +190,9 @@ func foldHeading(name string) string {
 
 // readRows returns the rows below the header that hold anything.
 func (l layout) readRows(body string, headerLine int) (rows []row, err error) {
+	if l.backslashed {
+		body = strings.NewReplacer(`\\`, `\`, `\"`, escapedQuote).Replace(body)
+	}
 	r := l.reader(body)
 	for {
 		start := r.InputOffset()

@@ -14,13 +14,13 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
-	"keyusher/internal/cli"
-	"keyusher/internal/cli/agent"
 	"keyusher/internal/client"
 	"keyusher/internal/config"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/cli/agent"
 	"keyusher/internal/serve"
-	"keyusher/internal/vault"
-	"keyusher/scrub"
+	"keyusher/internal/store/vault"
+	"keyusher/secret"
 	"keyusher/testpages"
 )
 
@@ -36,26 +36,27 @@ func Run(ctx context.Context, out *cli.Output, browsers config.Sandbox) error {
 	defer site.Close()
 	dir, err := os.MkdirTemp("", "keyusher-demo")
 	if err != nil {
-		return fault.Newf("cannot_write", "set TMPDIR to a folder that you can write to", "the demo has no room for its vault: %v", err)
+		return fault.New("cannot_write", fmt.Sprintf("the demo has no room for its vault: %v", err), "set TMPDIR to a folder that you can write to")
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	passphrase := scrub.NewSecret(rand.Text())
+	passphrase := secret.New(rand.Text())
 	if err := newVault(dir, passphrase, site); err != nil {
 		return err
 	}
 
 	// The variable would move the demo's socket onto a real worker's.
-	if err := os.Unsetenv("KEYUSHER_SOCKET"); err != nil {
+	if err := os.Unsetenv(api.EnvSocket); err != nil {
 		return err
 	}
 	cfg := config.Default()
 	cfg.Sandbox.Browser, cfg.Sandbox.Isolation, cfg.Sandbox.Pool = browsers.Browser, browsers.Isolation, 1
+	cfg.Listen.AllowSameUser = true // the secrets are made up
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var visitErr error
 	serveErr := serve.Run(ctx, serve.Options{
 		Home: api.Home(dir), Config: cfg, Log: io.Discard,
-		Passphrase: func() (scrub.Secret, error) { return passphrase, nil },
+		Passphrase: func() (secret.Value, error) { return passphrase, nil },
 		Ready: func(at serve.Addresses) {
 			defer stop()
 			visitErr = visit(ctx, out, client.Socket{Path: at.Socket}, site)
@@ -64,14 +65,14 @@ func Run(ctx context.Context, out *cli.Output, browsers config.Sandbox) error {
 	return cmp.Or(serveErr, visitErr)
 }
 
-func newVault(dir string, passphrase scrub.Secret, site *testpages.Demo) error {
+func newVault(dir string, passphrase secret.Value, site *testpages.Demo) error {
 	entries, err := vault.OpenOrCreate(dir, passphrase, workFactor)
 	if err != nil {
 		return err
 	}
 	return entries.Update(func(tx *vault.Tx) error {
 		return tx.Add(vault.Entry{Name: "shop", URL: site.URL, Approval: vault.Approved,
-			Values: backend.Values{Username: scrub.NewSecret(site.Username), Password: scrub.NewSecret(site.Password)}})
+			Values: backend.Values{Username: secret.New(site.Username), Password: secret.New(site.Password)}})
 	})
 }
 

@@ -11,12 +11,12 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/cli"
 	"keyusher/internal/client"
 	"keyusher/internal/config"
 	"keyusher/internal/doctor/findings"
-	"keyusher/internal/ownercli"
-	"keyusher/internal/vault"
+	"keyusher/internal/door/cli"
+	"keyusher/internal/door/ownercli"
+	"keyusher/internal/store/vault"
 	"keyusher/sandbox"
 )
 
@@ -38,10 +38,12 @@ func Run(ctx context.Context, out *cli.Output, home api.Home) error {
 		mark := "ok"
 		if check.Todo {
 			mark = "todo"
+		} else if check.Warn {
+			mark = "warn"
 		} else if !check.OK {
 			mark = "FAIL"
 			if failure == nil {
-				failure = fault.Newf("check_failed", check.Fix, "the check %q failed: %s", check.Name, check.Detail)
+				failure = fault.New("check_failed", fmt.Sprintf("the check %q failed: %s", check.Name, check.Detail), check.Fix)
 			}
 		}
 		fmt.Fprintf(&text, "%-4s  %-14s %s\n", mark, check.Name, cli.OneLine(check.Detail))
@@ -67,7 +69,8 @@ func examine(ctx context.Context, home api.Home) []findings.Check {
 			checks = append(checks, findings.Check{Name: c.Name, OK: c.OK, Detail: c.Detail, Fix: c.Fix})
 		}
 	}
-	return append(checks, checkVault(home, cfg), checkWorker(ctx, home))
+	answer := askWorker(ctx)
+	return append(checks, checkVault(home, cfg, answer), checkWorker(home, answer), checkSeparation(home, answer))
 }
 
 func check(name, detail string, err error) findings.Check {
@@ -86,7 +89,16 @@ func todo(name string, err error) findings.Check {
 }
 
 // checkVault never prompts, since anyone may run the doctor.
-func checkVault(home api.Home, cfg config.Config) findings.Check {
+func checkVault(home api.Home, cfg config.Config, answer api.Reply) findings.Check {
+	if installed, ok := home.Installed(); ok {
+		if errorCode(answer) == "vault_locked" {
+			return todo(findings.Vault, answer.Error)
+		}
+		if strings.HasPrefix(errorCode(answer), "vault_") {
+			return check(findings.Vault, "", answer.Error)
+		}
+		return check(findings.Vault, "it is in "+string(installed.Home())+", which only the worker can enter", nil)
+	}
 	path := home.File(vault.FileName)
 	info, err := os.Stat(path)
 	switch {
@@ -107,16 +119,30 @@ func checkVault(home api.Home, cfg config.Config) findings.Check {
 	return check(findings.Vault, fmt.Sprintf("it opens; entries: %d", len(entries)), err)
 }
 
-func checkWorker(ctx context.Context, home api.Home) findings.Check {
+func askWorker(ctx context.Context) api.Reply {
 	worker, err := client.FromEnv()
 	if err != nil {
-		return check(findings.Worker, "", err)
+		return api.Failure(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, workerTimeout)
 	defer cancel()
-	reply := worker.Call(ctx, api.Request{Op: api.Sessions})
-	if _, err := os.Lstat(home.Socket()); reply.Error != nil && os.IsNotExist(err) && os.Getenv(api.EnvURL) == "" {
-		return todo(findings.Worker, reply.Error)
+	return worker.Call(ctx, api.Request{Op: api.Logins})
+}
+
+func errorCode(reply api.Reply) string {
+	if reply.Error == nil {
+		return ""
 	}
-	return check(findings.Worker, fmt.Sprintf("it answers; your open sessions: %d", len(reply.Sessions)), cli.Failure(reply))
+	return reply.Error.Code
+}
+
+func checkWorker(home api.Home, answer api.Reply) findings.Check {
+	_, err := os.Lstat(home.Socket())
+	switch code := errorCode(answer); {
+	case code == "no_worker" && os.IsNotExist(err) && os.Getenv(api.EnvURL) == "":
+		return todo(findings.Worker, answer.Error)
+	case code == "same_user" || code == "not_allowed" || strings.HasPrefix(code, "vault_"):
+		return check(findings.Worker, "it answers", nil)
+	}
+	return check(findings.Worker, fmt.Sprintf("it answers; logins for you: %d", len(answer.Logins)), cli.Failure(answer))
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +19,10 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
-	"keyusher/internal/vault"
+	"keyusher/internal/backend/mailbox"
+	"keyusher/internal/store/vault"
 	"keyusher/origin"
+	"keyusher/secret"
 )
 
 // The "typ" headers, which keep one kind of token from passing as the other.
@@ -66,9 +69,13 @@ type Claims struct {
 	// Secret is a backend.Ref in text form.
 	Secret  string           `json:"secret"`
 	Wrapped *backend.Wrapped `json:"wrapped,omitempty"`
+	mailbox.Route
+	// Keep is the BACKEND:PATH in Vault below which kept and generated secrets go.
+	Keep string `json:"keep,omitempty"`
 
 	// Allow lists the agent's actions, or "read". Nil allows all.
-	Allow []string `json:"allow,omitzero"`
+	Allow  []string      `json:"allow,omitzero"`
+	Grants secret.Grants `json:"grants,omitempty"`
 	// Agent is the only agent that may present the job and have its session.
 	Agent string `json:"agent,omitempty"`
 
@@ -84,8 +91,15 @@ func (c Claims) Ref() (backend.Ref, error) {
 	if err != nil {
 		return ref, err
 	}
-	ref.Wrapped = c.Wrapped
+	ref.Wrapped, ref.MailSuffices = c.Wrapped, c.Box != ""
 	return ref, ref.Validate()
+}
+
+// Same reports whether two jobs ask for one thing. A job that is signed again
+// has another expiry, and may have another wrapping token.
+func (c Claims) Same(other Claims) bool {
+	c.Validity, c.Wrapped = other.Validity, other.Wrapped
+	return reflect.DeepEqual(c, other)
 }
 
 const readOnly = "read"
@@ -96,7 +110,7 @@ func (c Claims) Actions() []api.Op {
 	if c.Allow == nil {
 		return api.Actions()
 	}
-	ops := []api.Op{api.View, api.Wait, api.Tabs}
+	ops := []api.Op{api.View, api.Screenshot, api.Wait, api.Tabs}
 	for _, name := range c.Allow {
 		if name == readOnly {
 			ops = append(ops, api.Open, api.Scroll, api.Hover, api.Back, api.Forward, api.Reload, api.SwitchTab, api.NewTab, api.CloseTab)
@@ -128,6 +142,12 @@ func (c Claims) Validate() error {
 	}
 	if _, err := c.Ref(); err != nil {
 		return err
+	}
+	if err := c.Route.Validate(); err != nil {
+		return malformed(fault.From(err).Message)
+	}
+	if place, err := backend.ParseRef(c.Keep); c.Keep != "" && (err != nil || place.TOTP != "") {
+		return malformed(`"keep" is not BACKEND:PATH`)
 	}
 	for i, name := range c.Allow {
 		if name != readOnly && !slices.Contains(api.Actions(), api.Op(name)) {

@@ -17,6 +17,7 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/origin"
+	"keyusher/secret"
 )
 
 func newKey(t *testing.T) (ed25519.PrivateKey, PublicKey) {
@@ -57,7 +58,8 @@ func TestVerify(t *testing.T) {
 		t.Fatal(err)
 	}
 	trust := Trust{Dispatchers: map[string]Dispatcher{"platform": {
-		Key: public, Secrets: []string{"team:apps"}, Origins: origin.Set{origin.Of("https://crm.test")}, Folders: []string{folder},
+		Key: public, Secrets: []string{"team:apps"}, Origins: Origins{{Origin: origin.Of("https://crm.test")}}, Folders: []string{folder},
+		Grants: secret.Grants{secret.GrantPictures},
 	}}}
 	const header = `{"alg":"EdDSA","typ":"keyusher-job+jwt"}`
 	in := func(d time.Duration) string { return fmt.Sprint(time.Now().Add(d).Unix()) }
@@ -77,6 +79,9 @@ func TestVerify(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"good":               {raw(key, header, good) + "\n", "ok"},
 		"granted folder":     {with("upload_dir", `"`+folder+`"`), "ok"},
+		"allowed grant":      {with("grants", `["pictures"]`), "ok"},
+		"other grant":        {with("grants", `["pictures","confirm"]`), "job_not_allowed"},
+		"unknown grant":      {with("grants", `["cookies"]`), "job_malformed"},
 		"stranger":           {raw(stranger, header, good), "job_forged"},
 		"no algorithm":       {raw(key, `{"alg":"none","typ":"keyusher-job+jwt"}`, good), "job_malformed"},
 		"another kind":       {raw(key, `{"alg":"EdDSA","typ":"keyusher-dispatcher+jwt"}`, good), "job_malformed"},
@@ -119,13 +124,13 @@ func TestVerify(t *testing.T) {
 
 func TestACarrierCannotChangeAJob(t *testing.T) {
 	key, public := newKey(t)
-	trust := Trust{Dispatchers: map[string]Dispatcher{"a": {Key: public, Secrets: []string{"team:"}}}}
+	trust := Trust{Dispatchers: map[string]Dispatcher{"a": {Key: public, Secrets: []string{"team:"}, Origins: Origins{{Any: true}}}}}
 	signed, err := Sign(key, Claims{URL: "https://crm.test", Secret: "team:crm", Allow: []string{}, Validity: ValidFor(time.Hour)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	job, err := trust.Verify(signed)
-	if err != nil || !slices.Equal(job.Actions(), []api.Op{api.Tabs, api.View, api.Wait}) {
+	if err != nil || !slices.Equal(job.Actions(), []api.Op{api.Screenshot, api.Tabs, api.View, api.Wait}) {
 		t.Fatalf("an empty allow list gave %v, %v", job.Actions(), err)
 	}
 	rapid.Check(t, func(t *rapid.T) {

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -61,7 +62,7 @@ func CreateKey(path string) (PublicKey, error) {
 		}
 	}
 	if err != nil {
-		return PublicKey{}, fault.Newf("bad_key", "choose a file in a folder that you can write to", "the key cannot be saved: %v", err)
+		return PublicKey{}, fault.New("bad_key", fmt.Sprintf("the key cannot be saved: %v", err), "choose a file in a folder that you can write to")
 	}
 	return Public(key), nil
 }
@@ -71,7 +72,7 @@ func ReadKey(path string) (ed25519.PrivateKey, error) {
 	const fix = "give the file that `keyusher keygen` wrote"
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fault.Newf("bad_key", fix, "the key cannot be read: %v", err)
+		return nil, fault.New("bad_key", fmt.Sprintf("the key cannot be read: %v", err), fix)
 	}
 	if block, _ := pem.Decode(backend.DecodeText(content)); block != nil {
 		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,9 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"keyusher/fault"
+	"keyusher/internal/backend"
 	"keyusher/origin"
+	"keyusher/secret"
 )
 
 // clockSkew is how far ahead of ours a dispatcher's clock may run.
@@ -25,10 +28,12 @@ type Dispatcher struct {
 	Key PublicKey `toml:"key"`
 	// Secrets are scopes, as backend.Ref.Within reads them.
 	Secrets []string `toml:"secrets"`
-	// Origins, if set, are the only ones that its jobs may approve or reach.
-	Origins origin.Set `toml:"origins"`
+	// Origins are the only ones that its jobs may approve or reach.
+	Origins Origins `toml:"origins"`
 	// Folders hold the only ones that its jobs may grant.
 	Folders []string `toml:"folders"`
+	// Grants are the only ones that its jobs may give.
+	Grants secret.Grants `toml:"grants"`
 }
 
 // Trust is a worker's list of dispatchers, by name.
@@ -64,6 +69,12 @@ func (t Trust) Verify(signed string) (Job, error) {
 	if err := t.accept(job.Validity, "job"); err != nil {
 		return Job{}, err
 	}
+	// What is judged here is what the session opens, whatever a link leads to by then.
+	for _, dir := range []*string{&job.UploadDir, &job.DownloadDir} {
+		if resolved, err := filepath.EvalSymlinks(*dir); err == nil && *dir != "" {
+			*dir = resolved
+		}
+	}
 	return job, t.Dispatchers[name].covers(job)
 }
 
@@ -83,8 +94,8 @@ func (t Trust) VerifyDispatcher(token string) (string, error) {
 
 func (t Trust) open(signed, typ, what string) (dispatcher string, payload []byte, err error) {
 	if len(signed) > MaxSize {
-		return "", nil, fault.Newf("job_too_large", "name fewer origins; a job holds references, never content",
-			"the %s is longer than %d bytes", what, MaxSize)
+		return "", nil, fault.New("job_too_large", fmt.Sprintf("the %s is longer than %d bytes", what, MaxSize),
+			"name fewer origins; a job holds references, never content")
 	}
 	jws, err := jose.ParseSignedCompact(strings.TrimSpace(signed), []jose.SignatureAlgorithm{jose.EdDSA})
 	if err != nil {
@@ -98,13 +109,13 @@ func (t Trust) open(signed, typ, what string) (dispatcher string, payload []byte
 			return name, payload, nil
 		}
 	}
-	return "", nil, fault.Newf("job_forged", "sign it again, with a key that the worker lists under [dispatchers]",
-		"the %s was changed, or no trusted key signed it", what)
+	return "", nil, fault.New("job_forged", fmt.Sprintf("the %s was changed, or no trusted key signed it", what),
+		"sign it again, with a key that the worker lists under [dispatchers]")
 }
 
 func (t Trust) accept(v Validity, what string) error {
 	if (t.Audience != "" || len(v.Audience) > 0) && !v.Audience.Contains(t.Audience) {
-		return fault.Newf("job_not_allowed", `make "aud" and the worker's audience setting the same`, "the %s is not meant for this worker", what)
+		return fault.New("job_not_allowed", fmt.Sprintf("the %s is not meant for this worker", what), `make "aud" and the worker's audience setting the same`)
 	}
 	return v.current(what)
 }
@@ -117,24 +128,35 @@ func (v Validity) current(what string) error {
 	case left > MaxValidity+clockSkew:
 		return malformed(`its expiry ("exp", in seconds since 1970) is more than 24 hours away`)
 	case left <= 0:
-		return fault.Newf("job_expired", fix, "the %s expired at %s", what, v.Expires.Time().UTC().Format(time.RFC3339))
+		return fault.New("job_expired", fmt.Sprintf("the %s expired at %s", what, v.Expires.Time().UTC().Format(time.RFC3339)), fix)
 	case v.NotBefore != nil && time.Until(v.NotBefore.Time()) > clockSkew:
-		return fault.Newf("job_expired", fix, "the %s is not valid before %s", what, v.NotBefore.Time().UTC().Format(time.RFC3339))
+		return fault.New("job_expired", fmt.Sprintf("the %s is not valid before %s", what, v.NotBefore.Time().UTC().Format(time.RFC3339)), fix)
 	}
 	return nil
 }
 
 func (d Dispatcher) covers(job Job) error {
 	beyond := func(setting, what string) error {
-		return fault.Newf("job_not_allowed", fmt.Sprintf("ask the worker's owner to add it to %s under [dispatchers.%s]", setting, job.Dispatcher),
-			"the key of %s may not name %s", job.Dispatcher, what)
+		return fault.New("job_not_allowed", fmt.Sprintf("the key of %s may not name %s", job.Dispatcher, what),
+			fmt.Sprintf("ask the worker's owner to add it to %s under [dispatchers.%s]", setting, job.Dispatcher))
 	}
 	if ref, _ := job.Ref(); !ref.Within(d.Secrets) {
 		return beyond("secrets", ref.String())
 	}
+	if place, _ := backend.ParseRef(job.Keep); job.Keep != "" && !place.Within(d.Secrets) {
+		return beyond("secrets", job.Keep)
+	}
+	if scope := job.Box + ":"; job.Box != "" && !slices.Contains(d.Secrets, scope) {
+		return beyond("secrets", fmt.Sprintf("the mailbox %q", scope))
+	}
 	for _, o := range slices.Concat(origin.Set{origin.Of(job.URL)}, job.Origins, job.Reach) {
-		if d.Origins != nil && !d.Origins.Has(o) {
+		if !d.Origins.Has(o) {
 			return beyond("origins", o.String())
+		}
+	}
+	for _, grant := range job.Grants {
+		if !d.Grants.Has(grant) {
+			return beyond("grants", "the grant "+string(grant))
 		}
 	}
 	for _, dir := range job.folders() {
@@ -145,11 +167,10 @@ func (d Dispatcher) covers(job Job) error {
 	return nil
 }
 
-// inside follows links, so that one in a granted folder leads nowhere else. A
-// folder that does not exist is inside nothing.
+// inside takes a folder whose links are resolved. One that does not exist is inside nothing.
 func inside(root, dir string) bool {
 	root, rootErr := filepath.EvalSymlinks(root)
-	dir, dirErr := filepath.EvalSymlinks(dir)
+	_, dirErr := os.Stat(dir)
 	relative, err := filepath.Rel(root, dir)
 	return errors.Join(rootErr, dirErr, err) == nil && filepath.IsLocal(relative)
 }
@@ -158,6 +179,9 @@ func inside(root, dir string) bool {
 func describe(err error) string {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Sprintf("the claim %q has the wrong type", wrong.Field)
+	}
+	if errors.Is(err, secret.ErrNoSuchGrant) {
+		return `an item of "grants" is not pictures, confirm or username`
 	}
 	if _, ok := errors.AsType[*fault.Error](err); ok {
 		return `an item of "origins" or "reach" is not an http or https URL`

@@ -26,11 +26,7 @@ func draw(l loaded, want expectation, got choice) string {
 		fields = append(fields, l.inputs[*number])
 		tag(l.inputs[*number], verdict, role+" "+strconv.Itoa(*number))
 	}
-	for _, role := range []struct {
-		name  string
-		want  optional[*int]
-		found *int
-	}{{"username", want.Username, got.Username}, {"password", want.Password, got.Password}} {
+	for _, role := range want.roles(got) {
 		if role.want.given && numberText(role.want.value) == numberText(role.found) {
 			outline(role.found, "agreed", role.name)
 		} else {

@@ -7,16 +7,25 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"keyusher/fault"
 	"keyusher/formdetect"
 )
 
-// ExpectedSuffix replaces a page's extension in the name of its expected result.
-const ExpectedSuffix = ".expected.json"
+const expectedSuffix = ".expected.json"
+
+// ExpectedName returns where the expected result of a page or a trace is kept.
+func ExpectedName(file string) string {
+	name, _ := pageName(file)
+	return name + expectedSuffix
+}
 
 const expectedVersion = 1
 
@@ -48,8 +57,7 @@ type difference struct {
 
 // check compares the result with the file beside its page, and sets the status.
 func (r *result) check(update bool) (expectation, error) {
-	name, _ := pageName(r.File)
-	name += ExpectedSuffix
+	name := ExpectedName(r.File)
 	data, err := os.ReadFile(name)
 	var want expectation
 	switch {
@@ -61,14 +69,14 @@ func (r *result) check(update bool) (expectation, error) {
 		if want, err = parseExpected(name, data); err != nil {
 			return want, err
 		}
-		r.Status = matches
+		r.Status, r.Notes = matches, misspelt(name, data)
 		if r.Differences = want.compare(r.choice); r.Differences != nil {
 			r.Status = differs
 		}
 	}
 	if update && r.Status != matches {
 		r.Status = updated
-		return want, writeExpected(name, data, r.choice)
+		return want, writeExpected(name, data, expectedChoice{expectedVersion, r.choice})
 	}
 	return want, nil
 }
@@ -86,13 +94,30 @@ func parseExpected(name string, data []byte) (want expectation, err error) {
 	case err != nil:
 		return want, badExpected(name, "is not a JSON object")
 	case want.Version > expectedVersion:
-		return want, fault.Newf("bad_expected", "upgrade keyusher", "%s is in format %d, and this version knows %d",
-			printable(name), want.Version, expectedVersion)
+		return want, errNewerExpected(name, want.Version)
 	case !want.Login.given && !want.Username.given && !want.Password.given && !want.Kind.given:
-		return want, badExpected(name, "expects nothing")
+		return want, badExpected(name, strings.Join(append([]string{"expects nothing"}, misspelt(name, data)...), "; "))
 	}
 	want.Kind.value = cmp.Or(formdetect.Kind(strings.TrimSpace(string(want.Kind.value))), noForm)
 	return want, nil
+}
+
+// misspelt warns of keys that are nearly ours, since a user's own keys are not checked.
+func misspelt(name string, data []byte) (warnings []string) {
+	var keys map[string]json.RawMessage
+	_ = json.Unmarshal(part{data: data}.text(), &keys) // checked already
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		for _, ours := range []string{"login", "username", "password", "kind"} {
+			if distance := levenshtein.ComputeDistance(strings.ToLower(key), ours); distance > 0 && distance <= max(1, (len(ours)+1)/3) {
+				warnings = append(warnings, fmt.Sprintf("the key %q in %s is not checked; did you mean %q?", key, printable(name), ours))
+			}
+		}
+	}
+	return warnings
+}
+
+func errNewerExpected(name string, version int) error {
+	return fault.New("bad_expected", fmt.Sprintf("%s is in format %d, and this version knows %d", printable(name), version, expectedVersion), "upgrade keyusher")
 }
 
 func badExpected(name, why string) error {
@@ -130,26 +155,26 @@ func Expect(file string, live formdetect.Kind) error {
 			want = saved
 		}
 	}
-	name, _ := pageName(file)
-	return writeExpected(name+ExpectedSuffix, nil, want)
+	return writeExpected(ExpectedName(file), nil, expectedChoice{expectedVersion, want})
+}
+
+type expectedChoice struct {
+	Version int `json:"version"`
+	choice
 }
 
 // writeExpected keeps any other keys of the old file, such as a note.
-func writeExpected(name string, old []byte, got choice) error {
-	keys := map[string]json.RawMessage{}
-	_ = json.Unmarshal(part{data: old}.text(), &keys) // checked already, or absent
-	for key := range keys {
-		switch strings.ToLower(key) {
-		case "version", "login", "username", "password", "kind":
-			delete(keys, key)
-		}
-	}
-	data, err := json.Marshal(struct {
-		Version int `json:"version"`
-		choice
-	}{expectedVersion, got})
+func writeExpected[T expectedChoice | expectedMoves](name string, old []byte, got T) error {
+	var keys, others map[string]json.RawMessage
+	data, err := json.Marshal(got)
 	if err == nil {
 		err = json.Unmarshal(data, &keys)
+	}
+	_ = json.Unmarshal(part{data: old}.text(), &others) // checked already, or absent
+	for key, value := range others {
+		if err == nil && keys[strings.ToLower(key)] == nil {
+			keys[key] = value
+		}
 	}
 	if err == nil {
 		data, err = json.MarshalIndent(keys, "", "  ")

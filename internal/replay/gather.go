@@ -23,7 +23,7 @@ func gather(paths []string) []file {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
 			// A shell's * brings the expected results along with their pages.
-			if len(paths) == 1 || !strings.HasSuffix(path, ExpectedSuffix) {
+			if len(paths) == 1 || !strings.HasSuffix(path, expectedSuffix) {
 				files = append(files, file{path: path})
 			}
 			continue
@@ -31,10 +31,11 @@ func gather(paths []string) []file {
 		before := len(files)
 		if files = appendFolder(files, path); len(files) == before {
 			files = append(files, file{path, fault.New("no_pages", "the folder holds no saved pages",
-				"pages end in .html, .htm, .xhtml, .mhtml or .mht, with or without .gz; name any other file itself")})
+				"pages end in .html, .htm, .xhtml, .mhtml or .mht, and traces in .trace.json, with or without .gz; name any other file itself")})
 		}
 	}
-	return files
+	// A report is often written into the folder that it is about.
+	return slices.DeleteFunc(files, func(f file) bool { return len(files) > 1 && isReport(f.path) })
 }
 
 func appendFolder(files []file, folder string) []file {
@@ -71,10 +72,13 @@ func holdsParts(folder string, pages map[string]bool) bool {
 		strings.ToLower(folder[cut+1:]))
 }
 
-// pageName returns a path without the endings of a saved page, and whether it had them.
+// pageName returns a path without the endings of a saved page or a trace, and whether it had them.
 func pageName(path string) (name string, isPage bool) {
 	if strings.EqualFold(filepath.Ext(path), ".gz") {
 		path = path[:len(path)-len(".gz")]
+	}
+	if strings.HasSuffix(path, TraceSuffix) {
+		return strings.TrimSuffix(path, ".json"), true
 	}
 	switch ending := filepath.Ext(path); strings.ToLower(ending) {
 	case ".html", ".htm", ".xhtml", ".mhtml", ".mht":

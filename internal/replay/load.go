@@ -27,6 +27,10 @@ func load(ctx context.Context, name string, options Options) (loaded, error) {
 	if err != nil {
 		return loaded{}, err
 	}
+	return parse(ctx, top, find, options)
+}
+
+func parse(ctx context.Context, top part, find finder, options Options) (loaded, error) {
 	text := top.text()
 	if err := checkIsPage(text); err != nil {
 		return loaded{}, err

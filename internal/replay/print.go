@@ -24,10 +24,16 @@ func (p printer) result(r *result) error {
 	shown := *r
 	if !p.options.Explain { // they may have been gathered for the report
 		shown.Forms, shown.Entrances = nil, nil
+		if r.traced != nil {
+			shown.traced = &traced{Moves: r.traced.Moves, Ends: r.traced.Ends}
+		}
 	}
 	if p.options.JSON {
 		encoder := json.NewEncoder(p.stdout)
 		encoder.SetEscapeHTML(false)
+		if r.traced != nil {
+			return encoder.Encode(tracedLine{r.File, shown.traced, r.Status, r.Differences})
+		}
 		return encoder.Encode(shown)
 	}
 	_, err := io.WriteString(p.stdout, strings.Join(shown.lines(), "\n")+"\n")
@@ -39,7 +45,11 @@ func (r *result) lines() []string {
 	if r.Error != nil {
 		return []string{head + "FAILED (" + r.Error.Code + "): " + r.Error.Message, "  fix: " + r.Error.Fix}
 	}
-	head += r.decision()
+	if r.traced != nil {
+		head += strings.Join(r.traced.Moves, ", ")
+	} else {
+		head += r.decision()
+	}
 	switch r.Status {
 	case matches, updated:
 		head += " [" + string(r.Status) + "]"
@@ -63,8 +73,14 @@ func (c choice) decision() string {
 	return "no login"
 }
 
-// Explanation lists each form and way in with its signals.
+// Explanation lists the notes, and each form and way in with its signals, or each move with its rule.
 func (r *result) Explanation() (lines []string) {
+	if r.traced != nil {
+		return r.traced.explanation()
+	}
+	for _, note := range r.Notes {
+		lines = append(lines, "  note: "+note)
+	}
 	for i, f := range r.Forms {
 		head := fmt.Sprintf("  form %d: %s, confidence %.2f", i+1, f.Kind, f.Confidence)
 		if !f.Visible {

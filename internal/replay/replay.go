@@ -110,7 +110,7 @@ type summary struct {
 
 func (s *summary) add(r *result) {
 	s.Pages++
-	if r.Login {
+	if r.Login || r.traced != nil {
 		s.Logins++
 	}
 	switch r.Status {
@@ -146,11 +146,11 @@ func (s *summary) err() error {
 	case s.Pages == 1 && len(s.Failures) == 1:
 		return s.Failures[0].Error
 	case len(s.Failures) > 0:
-		return fault.Newf("replay_failed", "follow the fix that is printed for each",
-			"%d of %d files could not be replayed", len(s.Failures), s.Pages)
+		return fault.New("replay_failed", fmt.Sprintf("%d of %d files could not be replayed", len(s.Failures), s.Pages),
+			"follow the fix that is printed for each")
 	case s.Differed > 0:
-		return fault.Newf("replay_differs", "see why with --explain or --report; if the new results are right, keep them with --update",
-			"%d of %d pages did not give the expected result", s.Differed, s.Pages)
+		return fault.New("replay_differs", fmt.Sprintf("%d of %d pages did not give the expected result", s.Differed, s.Pages),
+			"see why with --explain or --report; if the new results are right, keep them with --update")
 	}
 	return nil
 }

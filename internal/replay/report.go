@@ -5,11 +5,26 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"io"
+	"os"
 	"strings"
 )
 
 //go:embed report.html
 var reportTemplate string
+
+// isReport reports whether a file starts as every report does.
+func isReport(path string) bool {
+	signature, _, _ := strings.Cut(reportTemplate, "{{")
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()
+	start := make([]byte, len(signature))
+	_, err = io.ReadFull(f, start)
+	return err == nil && string(start) == signature
+}
 
 // Checked counts the pages that were compared with an expected result.
 func (s *summary) Checked() int { return s.Matched + s.Differed }
@@ -33,6 +48,8 @@ func (s *summary) MissesThat(class string) (count int) {
 // Class says what a miss would have done to a real login.
 func (r *result) Class() string {
 	switch {
+	case r.traced != nil:
+		return "other moves"
 	case r.Differences[0].Key == "kind":
 		return "wrong kind"
 	case r.Differences[0].Key != "login":

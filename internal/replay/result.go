@@ -8,6 +8,7 @@ import (
 	"keyusher/dom"
 	"keyusher/fault"
 	"keyusher/formdetect"
+	"keyusher/login/trace"
 )
 
 // status says how a file's result compares with the expected one.
@@ -41,6 +42,8 @@ type result struct {
 	Differences []difference `json:"differences,omitempty"`
 	Forms       []form       `json:"forms,omitempty"`
 	Entrances   []entrance   `json:"entrances,omitempty"`
+	Notes       []string     `json:"notes,omitempty"`
+	traced      *traced      // in place of the choice
 	Error       *fault.Error `json:"error,omitempty"`
 	Drawing     string       `json:"-"` // HTML for the report
 }
@@ -79,7 +82,14 @@ func replayFile(ctx context.Context, options Options, f file) *result {
 }
 
 func (r *result) replay(ctx context.Context, options Options) error {
-	l, err := load(ctx, r.File, options)
+	top, find, err := open(r.File)
+	if err != nil {
+		return err
+	}
+	if text := top.text(); trace.Is(text) {
+		return r.replayTrace(text, options)
+	}
+	l, err := parse(ctx, top, find, options)
 	if err != nil {
 		return err
 	}
@@ -88,6 +98,9 @@ func (r *result) replay(ctx context.Context, options Options) error {
 	want, err := r.check(options.Update)
 	if err != nil {
 		return err
+	}
+	if r.Status == differs {
+		r.Notes = append(r.Notes, l.explainMiss(want, r.choice)...)
 	}
 	drawn := options.Report != "" && r.Status == differs
 	if options.Explain || drawn {

@@ -1,9 +1,11 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io/fs"
 	stdlog "log"
 	"net"
@@ -17,10 +19,10 @@ import (
 	"golang.org/x/net/netutil"
 
 	"keyusher/fault"
+	"keyusher/internal/acl"
 	"keyusher/internal/api"
-	"keyusher/internal/httpapi"
+	"keyusher/internal/door/httpapi"
 	"keyusher/sandbox"
-	"keyusher/scrub"
 )
 
 // maxConnections bounds each listener, so that a flood on one leaves
@@ -34,6 +36,8 @@ type servers struct {
 	running  []*http.Server
 	sockets  []string
 	failed   chan error
+	// markConn, if set, has the doors refuse agents of the worker's own user.
+	markConn func(context.Context, net.Conn) context.Context
 }
 
 func newServers(log zerolog.Logger, launcher *sandbox.Launcher) *servers {
@@ -41,8 +45,12 @@ func newServers(log zerolog.Logger, launcher *sandbox.Launcher) *servers {
 }
 
 // open starts the agent's socket last, since clients take it to mean ready.
-func (s *servers) open(o Options, doors httpapi.Doors, ownerToken scrub.Secret) (at Addresses, err error) {
+func (s *servers) open(o Options, doors httpapi.Doors, keeper httpapi.Keeper) (at Addresses, err error) {
 	listen := o.Config.Listen
+	// Root can read any user's memory, so refusing it would protect nothing.
+	if !listen.AllowSameUser && os.Geteuid() != 0 {
+		s.markConn = markOwnUser
+	}
 	if listen.Address != "" {
 		if at.API, err = s.tcp(listen.Address, listen.CertFile, listen.KeyFile, doors.TCP(listen.Hosts)); err != nil {
 			return at, err
@@ -53,11 +61,15 @@ func (s *servers) open(o Options, doors httpapi.Doors, ownerToken scrub.Secret) 
 			return at, err
 		}
 	}
-	if err := s.unix(o.Home.OwnerSocket(), "", doors.Owner(ownerToken)); err != nil {
+	at.Socket = o.Home.Socket()
+	ownerSocket, owners := o.Home.OwnerSocket(), []string(nil)
+	if owner := o.Config.Owner.User; owner != "" {
+		ownerSocket, owners = api.OwnerSocketBeside(at.Socket), []string{owner}
+	}
+	if err := s.unix(ownerSocket, "", owners, doors.Owner(keeper)); err != nil {
 		return at, err
 	}
-	at.Socket = o.Home.Socket()
-	return at, s.unix(at.Socket, listen.SocketGroup, doors.Socket())
+	return at, s.unix(at.Socket, listen.SocketGroup, append(owners, listen.SocketUsers...), doors.Socket())
 }
 
 // tlsConfig reads the certificate for each handshake, so a renewal needs no restart.
@@ -70,7 +82,7 @@ func tlsConfig(certFile, keyFile string) (*tls.Config, error) {
 		return &pair, err
 	}
 	if _, err := load(nil); err != nil {
-		return nil, fault.Newf("bad_config", "give a PEM certificate and its key", "%s and its key_file: %v", certFile, err)
+		return nil, fault.New("bad_config", fmt.Sprintf("%s and its key_file: %v", certFile, err), "give a PEM certificate and its key")
 	}
 	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: load}, nil
 }
@@ -94,7 +106,7 @@ func (s *servers) tcp(address, certFile, keyFile string, handler http.Handler) (
 	return scheme + listener.Addr().String(), nil
 }
 
-func (s *servers) unix(path, group string, handler http.Handler) error {
+func (s *servers) unix(path, group string, users []string, handler http.Handler) error {
 	var listener *net.UnixListener
 	err := api.WithSocketPath(path, func(short string) (err error) {
 		if conn, err := net.Dial("unix", short); err == nil {
@@ -114,12 +126,12 @@ func (s *servers) unix(path, group string, handler http.Handler) error {
 	}
 	listener.SetUnlinkOnClose(false) // the short name is gone by then
 	s.sockets = append(s.sockets, path)
-	if err := restrict(path, group); err != nil {
+	if err := cmp.Or(restrict(path, group), admit(path, users)); err != nil {
 		_ = listener.Close()
-		return fault.Newf("cannot_listen", "name a group in listen.socket_group that the worker's user is in",
-			"the permissions of %s cannot be set: %v", path, err)
+		return fault.New("cannot_listen", fmt.Sprintf("the permissions of %s cannot be set: %v", path, err),
+			"name a group in listen.socket_group that the worker's user is in, and users who exist in listen.socket_users")
 	}
-	s.serve(netutil.LimitListener(listener, maxConnections), handler)
+	s.serve(netutil.LimitListener(peerListener{listener}, maxConnections), handler)
 	return nil
 }
 
@@ -142,14 +154,32 @@ func restrict(path, group string) error {
 	return os.Chmod(path, 0o660)
 }
 
+// admit opens a socket to users, given by name or number.
+func admit(path string, users []string) error {
+	for _, name := range users {
+		if found, err := user.Lookup(name); err == nil {
+			name = found.Uid
+		}
+		uid, err := strconv.Atoi(name)
+		if err != nil {
+			return user.UnknownUserError(name)
+		}
+		if err := acl.Allow(path, uid, acl.Read|acl.Write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func errListen(err error) error {
-	return fault.Newf("cannot_listen", "free the address, or choose another in the settings", "a door cannot be opened: %v", err)
+	return fault.New("cannot_listen", fmt.Sprintf("a door cannot be opened: %v", err), "free the address, or choose another in the settings")
 }
 
 func (s *servers) serve(listener net.Listener, handler http.Handler) {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
-		ErrorLog: stdlog.New(s.log.With().Str("level", "warn").Logger(), "", 0),
+		ConnContext: s.markConn,
+		ErrorLog:    stdlog.New(s.log.With().Str("level", "warn").Logger(), "", 0),
 	}
 	s.running = append(s.running, server)
 	go func() {

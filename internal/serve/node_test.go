@@ -24,7 +24,7 @@ func TestTheNodeExampleDispatchesToAWorkerWithNoVault(t *testing.T) {
 	public, err := job.CreateKey(m.home.File("key.pem"))
 	m.must(err)
 	m.configure(fmt.Sprintf(`listen.address = "127.0.0.1:0"
-		dispatchers.node = {key = "%s", secrets = ["files:shop"]}
+		dispatchers.node = {key = "%s", secrets = ["files:shop"], origins = ["*"]}
 		backends.command.files.run = ["cat", "%s/{path}"]`, public, secrets))
 	m.start()
 

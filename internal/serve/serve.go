@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"syscall"
@@ -13,18 +14,18 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
 	"keyusher/internal/backend"
 	"keyusher/internal/config"
-	"keyusher/internal/console"
-	"keyusher/internal/fleet"
-	"keyusher/internal/httpapi"
-	"keyusher/internal/ledger"
-	"keyusher/internal/remember"
-	"keyusher/internal/vault"
+	"keyusher/internal/door/console"
+	"keyusher/internal/door/fleet"
+	"keyusher/internal/door/httpapi"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/ledger"
+	"keyusher/internal/store/remember"
+	"keyusher/internal/store/vault"
 	"keyusher/internal/worker"
 	"keyusher/sandbox"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // Options are what the command gives Run.
@@ -33,7 +34,7 @@ type Options struct {
 	// Config comes from config.Load.
 	Config config.Config
 	// Passphrase is called once, and only if the home folder has a vault.
-	Passphrase func() (scrub.Secret, error)
+	Passphrase func() (secret.Value, error)
 	// Log takes JSON lines. Nil means standard error.
 	Log     io.Writer
 	Version string
@@ -55,11 +56,13 @@ func Run(ctx context.Context, o Options) (err error) {
 	if !vault.Exists(string(o.Home)) && len(o.Config.Dispatchers) == 0 {
 		return vault.Missing(string(o.Home))
 	}
-	lock, err := lockHome(o.Home)
+	lock, err := LockHome(o.Home)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
+	removeOwnToken(o.Home) // a killed worker leaves it
+	defer removeOwnToken(o.Home)
 
 	level, _ := zerolog.ParseLevel(o.Config.LogLevel)
 	log := zerolog.New(zerolog.SyncWriter(cmp.Or[io.Writer](o.Log, os.Stderr))).Level(level).With().Timestamp().Logger()
@@ -68,11 +71,14 @@ func Run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	// The browsers start while the passphrase is stretched.
-	pool := worker.NewPool(launcher, o.Config, log)
+	pool, err := worker.NewPool(launcher, o.Config, log)
+	if err != nil {
+		return err
+	}
 	defer pool.Close()
 
 	parts := worker.Options{Config: o.Config, Browsers: pool, Log: log}
-	ownerToken, err := unlock(o, &parts)
+	keeper, err := unlock(o, &parts)
 	if err != nil {
 		return err
 	}
@@ -91,7 +97,8 @@ func Run(ctx context.Context, o Options) (err error) {
 	defer func() { err = cmp.Or(err, store.Close()) }()
 	parts.Ledger = ledger.New(store)
 	parts.Ledger.CoolDown = o.Config.Limits.CoolDown.Duration
-	if err := parts.Ledger.Recover(ctx); err != nil {
+	crashHolds, err := parts.Ledger.Recover(ctx)
+	if err != nil {
 		return err
 	}
 
@@ -108,12 +115,15 @@ func Run(ctx context.Context, o Options) (err error) {
 		defer member.Leave()
 		w, doors.Worker = member.Worker(), member
 	}
+	w.Announce(crashHolds)
 	servers := newServers(log, launcher)
 	defer servers.stop()
-	doors.Console, err = console.Start(console.Options{Config: o.Config.Console, Desk: w.Desk(), AuditLog: o.Home.AuditLog(), Listen: servers.tcp})
+	doors.Console, err = console.Start(console.Options{
+		Config: o.Config.Console, Desk: w.Desk(), AuditLog: o.Home.AuditLog(), PortFile: o.Home.File("console.port"), Listen: servers.tcp,
+	})
 	var addresses Addresses
 	if err == nil {
-		addresses, err = servers.open(o, doors, ownerToken)
+		addresses, err = servers.open(o, doors, keeper)
 	}
 	if err == nil {
 		log.Info().Str("socket", addresses.Socket).Str("api", addresses.API).Str("metrics", addresses.Metrics).
@@ -133,42 +143,55 @@ func Run(ctx context.Context, o Options) (err error) {
 	return err
 }
 
-// unlock gives the worker its vault, keys and tokens, and returns the owner's token.
-func unlock(o Options, parts *worker.Options) (ownerToken scrub.Secret, err error) {
-	if vault.Exists(string(o.Home)) {
-		if parts.Vault, err = openVault(o.Home, o.Passphrase); err != nil {
-			return ownerToken, err
+// unlock gives the worker its vault, keys and tokens, and returns what the owner's door keeps.
+func unlock(o Options, parts *worker.Options) (keeper httpapi.Keeper, err error) {
+	home := string(o.Home)
+	keeper = httpapi.Keeper{Home: o.Home, Vault: vault.Locked(home), Log: parts.Log}
+	if parts.AgentTokens, err = agentTokens(o.Config); err != nil {
+		return keeper, err
+	}
+	if path := o.Config.Owner.TokenFile; path != "" {
+		if keeper.Token, err = readToken("owner.token_file", path); err != nil {
+			return keeper, err
 		}
 	}
-	if parts.AgentTokens, err = agentTokens(o.Config); err != nil {
-		return ownerToken, err
+	switch {
+	case vault.Exists(home):
+		parts.Vault, parts.Remember = keeper.Vault, remember.Under(home, keeper.Vault.SubKeys)
+		if err := openVault(o, keeper); err != nil {
+			return keeper, err
+		}
+	case keeper.Token.Empty():
+		parts.Log.Warn().Msg("with no vault and no owner.token_file, no session is remembered")
+		keeper.Token, err = makeOwnToken(o.Home)
+		return keeper, err
+	default:
+		parts.Remember = remember.New(home, tokenKeys(keeper.Token))
 	}
-	if parts.Vault == nil && o.Config.Owner.TokenFile == "" {
-		parts.Log.Warn().Msg("with no vault and no owner.token_file, nobody can release a held secret and no session is remembered")
-		return ownerToken, nil
-	}
-	opened := func() (*vault.Vault, error) { return parts.Vault, nil }
-	if ownerToken, err = OwnerToken(o.Config, opened); err != nil {
-		return ownerToken, err
-	}
-	parts.Remember = remember.New(string(o.Home), rememberKey(parts.Vault, ownerToken))
+	parts.MarkKey = func() secret.Value { return markKey(keeper) }
 	if err := parts.Remember.Sweep(); err != nil {
 		parts.Log.Warn().Err(err).Msg("expired sessions were not deleted")
 	}
-	return ownerToken, nil
+	return keeper, nil
 }
 
-func openVault(home api.Home, passphrase func() (scrub.Secret, error)) (*vault.Vault, error) {
-	secret, err := passphrase()
-	if err != nil {
-		return nil, err
+// openVault may leave the vault locked if the owner is another user, who has no
+// terminal here and unlocks it through the owner's socket.
+func openVault(o Options, keeper httpapi.Keeper) error {
+	passphrase, err := o.Passphrase()
+	if err == nil {
+		_, err = keeper.Vault.Unlock(passphrase)
 	}
-	return vault.Open(string(home), secret)
+	if err != nil && o.Config.Owner.User != "" {
+		keeper.Log.Warn().Str("cause", fault.From(err).Code).Msg("the vault is locked until the owner runs `keyusher unlock`")
+		return nil
+	}
+	return err
 }
 
-// lockHome makes this the home folder's only worker. The kernel ends the lock
+// LockHome keeps any other worker from the home folder. The kernel ends the lock
 // with the process, however that ends.
-func lockHome(home api.Home) (*os.File, error) {
+func LockHome(home api.Home) (*os.File, error) {
 	err := os.MkdirAll(string(home), 0o700)
 	var file *os.File
 	if err == nil {
@@ -183,7 +206,7 @@ func lockHome(home api.Home) (*os.File, error) {
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, errRunning(string(home))
 	}
-	return nil, fault.Newf("cannot_write", "set "+api.EnvHome+" to a folder that this user owns", "the home folder cannot be used: %v", err)
+	return nil, fault.New("cannot_write", fmt.Sprintf("the home folder cannot be used: %v", err), "set "+api.EnvHome+" to a folder that this user owns")
 }
 
 func errRunning(where string) error {
@@ -202,7 +225,10 @@ func Once(ctx context.Context, cfg config.Config, job worker.OneOff) api.Reply {
 		return api.Failure(err)
 	}
 	cfg.Sandbox.Pool = 0
-	pool := worker.NewPool(launcher, cfg, zerolog.Nop())
+	pool, err := worker.NewPool(launcher, cfg, zerolog.Nop())
+	if err != nil {
+		return api.Failure(err)
+	}
 	defer pool.Close()
 	job.Timeout = cmp.Or(job.Timeout, cfg.Limits.Login.Duration)
 	return worker.Once(ctx, pool, job)

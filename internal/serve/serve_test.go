@@ -22,14 +22,15 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
 	"keyusher/internal/backend"
 	"keyusher/internal/client"
 	"keyusher/internal/config"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/vault"
 	"keyusher/internal/worker"
 	"keyusher/sandbox"
 	"keyusher/scrub"
+	"keyusher/secret"
 	"keyusher/testpages"
 )
 
@@ -37,7 +38,7 @@ const asWorker = "KEYUSHER_TEST_WORKER"
 
 const loginForm = `<!doctype html><h1>Sign in</h1><form method=post><input name=username><input type=password name=password><button>Sign in</button></form>`
 
-func passphrase() (scrub.Secret, error) { return scrub.NewSecret("a test's passphrase"), nil }
+func passphrase() (secret.Value, error) { return secret.New("a test's passphrase"), nil }
 
 // The test binary doubles as a worker, so that tests can signal and kill one.
 func TestMain(m *testing.M) {
@@ -95,7 +96,7 @@ func (m *machine) vault() (*vault.Vault, error) {
 }
 
 func values(username, password string) backend.Values {
-	return backend.Values{Username: scrub.NewSecret(username), Password: scrub.NewSecret(password)}
+	return backend.Values{Username: secret.New(username), Password: secret.New(password)}
 }
 
 func (m *machine) add(name, url string, values backend.Values) {
@@ -111,7 +112,7 @@ func (m *machine) start() {
 	m.must(err)
 	defer func() { _ = log.Close() }()
 	process := exec.Command(os.Args[0])
-	process.Env, process.Stderr = append(os.Environ(), asWorker+"="+string(m.home)), log
+	process.Env, process.Stderr = append(os.Environ(), asWorker+"="+string(m.home), "KEYUSHER_LISTEN_ALLOW_SAME_USER=true"), log
 	ready, err := process.StdoutPipe()
 	m.must(err)
 	m.must(process.Start())

@@ -15,9 +15,8 @@ import (
 	"github.com/pquerna/otp"
 	"github.com/pquerna/otp/hotp"
 
-	"keyusher/executor"
 	"keyusher/fault"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 const (
@@ -29,7 +28,7 @@ const (
 
 // Key is a checked seed with its settings. The zero Key is empty.
 type Key struct {
-	seed      scrub.Secret
+	seed      secret.Value
 	algorithm otp.Algorithm
 	encoder   otp.Encoder
 	digits    int
@@ -96,7 +95,7 @@ func New(seed string, settings Settings) (Key, error) {
 	if _, err := base32.StdEncoding.DecodeString(seed + padding); err != nil {
 		return Key{}, malformed("is not base32")
 	}
-	key := Key{seed: scrub.NewSecret(seed)}
+	key := Key{seed: secret.New(seed)}
 
 	switch strings.NewReplacer("HMAC", "", "-", "").Replace(strings.ToUpper(settings.Algorithm)) {
 	case "", "SHA1":
@@ -118,8 +117,8 @@ func New(seed string, settings Settings) (Key, error) {
 		return key, nil
 	}
 	key.digits, err = strconv.Atoi(cmp.Or(settings.Digits, "6"))
-	if err != nil || key.digits < 4 || key.digits > 9 {
-		return Key{}, malformed("has a code length outside 4 to 9 digits")
+	if err != nil || key.digits < 4 || key.digits > 10 {
+		return Key{}, malformed("has a code length outside 4 to 10 digits")
 	}
 	return key, nil
 }
@@ -133,32 +132,32 @@ func malformed(cause string) error {
 func (k Key) Empty() bool { return k.seed.Empty() }
 
 // Seed returns the seed in upper-case base32 without padding.
-func (k Key) Seed() scrub.Secret { return k.seed }
+func (k Key) Seed() secret.Value { return k.seed }
 
 // URI returns the text from which Parse makes the same Key.
-func (k Key) URI() scrub.Secret {
+func (k Key) URI() secret.Value {
 	if k.Empty() {
-		return scrub.Secret{}
+		return secret.Value{}
 	}
 	uri := fmt.Sprintf("otpauth://totp/?secret=%s&algorithm=%s&digits=%d&period=%d",
 		k.seed.Reveal(), k.algorithm, k.digits, k.period)
 	if k.encoder == otp.EncoderSteam {
 		uri += "&encoder=steam"
 	}
-	return scrub.NewSecret(uri)
+	return secret.New(uri)
 }
 
 // Code returns the code that is valid at a time.
-func (k Key) Code(at time.Time) (executor.Code, error) {
+func (k Key) Code(at time.Time) (secret.Code, error) {
 	if k.Empty() {
-		return executor.Code{}, malformed("is missing")
+		return secret.Code{}, malformed("is missing")
 	}
 	value, err := hotp.GenerateCodeCustom(k.seed.Reveal(), uint64(at.Unix()/k.period),
 		hotp.ValidateOpts{Digits: otp.Digits(k.digits), Algorithm: k.algorithm, Encoder: k.encoder})
 	if err != nil {
-		return executor.Code{}, malformed("is not base32")
+		return secret.Code{}, malformed("is not base32")
 	}
-	return executor.Code{Value: scrub.NewSecret(value), Expires: PeriodEnd(at, k.period)}, nil
+	return secret.Code{Value: secret.New(value), Expires: PeriodEnd(at, k.period)}, nil
 }
 
 // PeriodEnd returns the end of the period, in seconds, that holds a time.

@@ -36,6 +36,16 @@ func TestCodes(t *testing.T) {
 	}
 }
 
+// RFC 4226, appendix D, gives the whole number for each counter.
+func TestTenDigits(t *testing.T) {
+	key, _ := New(seedOf(20), Settings{Digits: "10"})
+	for counter, want := range []string{"1284755224", "1094287082", "0137359152"} {
+		if code, err := key.Code(time.Unix(int64(counter)*30, 0)); err != nil || code.Value.Reveal() != want {
+			t.Errorf("got %s, %v; want %s", code.Value.Reveal(), err, want)
+		}
+	}
+}
+
 func TestSteam(t *testing.T) {
 	// RFC 4226 gives 1284755224 for this seed's first counter, which is GG5F5 in Steam's letters.
 	for _, text := range []string{"steam://" + seedOf(20), "otpauth://totp/x?encoder=steam&secret=" + seedOf(20)} {
@@ -64,7 +74,7 @@ func TestURIKeepsTheKey(t *testing.T) {
 		seed := base32.StdEncoding.EncodeToString(rapid.SliceOfN(rapid.Byte(), 10, 64).Draw(t, "seed"))
 		key, err := New(seed, Settings{
 			Algorithm: rapid.SampledFrom([]string{"", "SHA256", "HMAC-SHA-512"}).Draw(t, "algorithm"),
-			Digits:    fmt.Sprint(rapid.IntRange(4, 9).Draw(t, "digits")),
+			Digits:    fmt.Sprint(rapid.IntRange(4, 10).Draw(t, "digits")),
 			Period:    fmt.Sprint(rapid.IntRange(1, maxPeriod).Draw(t, "period")),
 			Steam:     rapid.Bool().Draw(t, "steam"),
 		})

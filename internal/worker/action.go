@@ -12,7 +12,7 @@ import (
 	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
+	"keyusher/internal/store/audit"
 	"keyusher/scrub"
 )
 
@@ -22,7 +22,7 @@ func (w *Worker) act(ctx context.Context, caller api.Caller, req api.Request) (a
 		return api.Reply{}, err
 	}
 	w.mu.Lock()
-	s.login.movedOn = s.login.movedOn || s.seat == nil && req.Op != api.View && req.Op != api.Tabs
+	s.login.movedOn = s.login.movedOn || s.seat == nil && req.Op != api.View && req.Op != api.Screenshot && req.Op != api.Tabs
 	unfinished := !s.login.finished || !s.login.delivered && s.ended != nil
 	w.mu.Unlock()
 	if unfinished {
@@ -32,6 +32,33 @@ func (w *Worker) act(ctx context.Context, caller api.Caller, req api.Request) (a
 		}
 	}
 	return w.actIn(ctx, caller, s, req)
+}
+
+// batch runs each step as a call of its own, with that call's checks and audit record.
+func (w *Worker) batch(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
+	unfit := func(step api.Request) bool { return step.Op == api.Batch || !slices.Contains(api.Actions(), step.Op) }
+	if len(req.Steps) == 0 || len(req.Steps) > api.MostSteps || slices.ContainsFunc(req.Steps, unfit) {
+		return api.Reply{}, fault.New(api.ErrSteps.Code, api.ErrSteps.Message, `give each step an action's op: {"steps": [{"op": "click", "target": "e7"}]}`)
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxCallTime)
+	defer cancel()
+	call := func(step api.Request, last bool) api.Reply {
+		if step.Session = ""; step.Op != api.Keep {
+			step.Name = ""
+		}
+		run := w.act
+		if step.Op == api.Wait {
+			run = w.wait
+		}
+		reply, err := run(ctx, caller, step.ShownAs(req, last))
+		if err != nil {
+			reply.Error = fault.From(err)
+		}
+		return reply
+	}
+	return api.RunBatch(len(req.Steps),
+		func(i int) api.Reply { return call(req.Steps[i], i == len(req.Steps)-1) },
+		func() api.Reply { return call(api.Request{Op: api.View}, true) }), nil
 }
 
 func (w *Worker) actIn(ctx context.Context, caller api.Caller, s *session, req api.Request) (api.Reply, error) {
@@ -47,28 +74,43 @@ func (w *Worker) actIn(ctx context.Context, caller api.Caller, s *session, req a
 	}
 	event := s.event(audit.Action, caller)
 	event.Op, event.Detail = string(req.Op), describe(browser, req)
+	event.Page = w.pageOf(s)
 	if !slices.Contains(s.grant.actions, req.Op) {
-		return stillOpen, w.refuse(event, fault.Newf("not_allowed", "ask the dispatcher for a job that allows it",
-			"this session's job allows only %v", s.grant.actions))
+		return stillOpen, w.refuse(event, fault.New("not_allowed", fmt.Sprintf("this session's job allows only %v", s.grant.actions),
+			"ask the dispatcher for a job that allows it"))
+	}
+	if reply, had := w.awaitAnswer(ctx, s, nil, repeats(action)); had {
+		return reply, nil
+	}
+	if err := w.mayUseLogin(s, req, action); err != nil {
+		return stillOpen, w.refuse(event, err)
 	}
 	if err := w.opts.Audit.Write(event); err != nil {
 		return stillOpen, err
 	}
+	w.noteStep(s, browser, req)
 
 	screen, err := w.do(ctx, s, browser, action)
 	if errors.Is(err, executor.ErrWantsLogin) {
 		return w.loginAgain(ctx, caller, s, action.Show)
 	}
-	reply := screenReply(screen)
+	reply, err := w.answer(s, browser, req, screen, err)
+	w.notePage(s, reply)
+	if !screen.Used.Empty() {
+		event.Kind, event.Element, event.Page = audit.Used, shorten(screen.Used.String()), withoutQuery(screen.UsedOn.String())
+		w.note(event)
+	}
 	select {
 	case <-browser.Done():
 		w.end(s, lost(browser))
 		w.markReported(s)
 	default:
-		reply.Session = s.id
+		reply.Session, reply.SignedOut = s.id, browser.SignedOut()
 	}
 	if err != nil {
-		return reply, w.refuse(event, w.cause(s, err))
+		err = w.cause(s, err)
+		event.Reason = browser.Scrub(fault.From(err).Message).String()
+		return reply, w.refuse(event, err)
 	}
 	return reply, nil
 }
@@ -105,14 +147,14 @@ func (w *Worker) do(ctx context.Context, s *session, browser Browser, action exe
 // describe says what an action was aimed at. Of entered text it gives only the
 // length, since that may be a secret which the scrubber does not know.
 func describe(browser Browser, req api.Request) string {
-	aim := strings.TrimSpace(req.Target + " " + req.URL)
+	aim := strings.TrimSpace(req.Target + " " + req.URL + req.To)
 	if req.Op == api.Upload {
 		aim += " " + strings.Join(req.Values, " ")
 	}
 	if aim != "" {
 		aim = shorten(browser.Scrub(aim).String())
 	}
-	if req.Op == api.Fill || req.Op == api.Type {
+	if req.Op == api.Fill || req.Op == api.Type || req.Op == api.Replace {
 		aim += fmt.Sprintf(" (%d bytes)", len(req.Text))
 	}
 	return strings.TrimSpace(aim)
@@ -123,7 +165,17 @@ func toAction(req api.Request) (executor.Action, error) {
 	action := executor.Action{
 		Verb: executor.Verb(req.Op), Target: req.Target, Text: req.Text, URL: req.URL, Values: req.Values,
 		Amount: req.Amount, Tab: req.Tab, Submit: req.Submit, Gone: req.Gone,
-		Timeout: timeout(req, 0), Show: show,
+		Old: req.Old, Every: req.Every, To: req.To, Button: executor.Button(req.Button), Count: req.Count, Modifiers: req.Modifiers,
+		At: (*executor.Place)(req.At), ToAt: (*executor.Place)(req.ToAt), By: (*executor.Place)(req.By),
+		Timeout: timeout(req, 0), Show: show, Unseen: req.NoView,
+	}
+	if action.Show.Picture = req.Op == api.Screenshot; action.Show.Picture && req.Target == "" {
+		action.Verb = executor.View
+	} else if action.Show.Picture {
+		action.Verb, action.Text, action.Amount = executor.Verb(api.Scroll), "", 0
+	}
+	if req.Op == api.Keep {
+		action.Text = cmp.Or(req.Name, req.Text)
 	}
 	switch strings.ToLower(req.Dialog) {
 	case "":
@@ -140,19 +192,19 @@ func toAction(req api.Request) (executor.Action, error) {
 }
 
 func showOptions(req api.Request) (scrub.Options, error) {
-	show := scrub.Options{All: req.All, Page: req.Page, Find: req.Find, Controls: req.Controls, Changes: req.Changes}
+	show := scrub.Options{All: req.All, Page: req.Page, Find: req.Find, Controls: req.Controls, Changes: req.Changes, Boxes: req.Boxes}
 	switch format := scrub.Format(strings.ToLower(req.Format)); format {
 	case "":
-	case scrub.FormatText, scrub.FormatHTML, scrub.FormatJSON:
+	case scrub.FormatText, scrub.FormatHTML, scrub.FormatJSON, scrub.FormatCSV:
 		show.Format = format
 	default:
-		return show, fault.New("usage", "that is not a format of a view", "use text, html or json")
+		return show, fault.New("usage", "that is not a format of a view", "use text, html, json or csv")
 	}
 	return show, nil
 }
 
 func screenReply(screen executor.Screen) api.Reply {
-	reply := api.Reply{URL: screen.URL.String(), Title: screen.Title.String(), View: screen.View.String()}
+	reply := api.Reply{URL: screen.URL.String(), Title: screen.Title.String(), View: screen.View.String(), Picture: screen.Picture}
 	for _, note := range screen.Notes {
 		reply.Notes = append(reply.Notes, note.String())
 	}

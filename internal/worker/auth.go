@@ -8,14 +8,14 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 const sessionTokenPrefix = "kus_"
 
 // A session's token names its session, so that a router can forward it unread.
-func newSessionToken(id string) scrub.Secret {
-	return scrub.NewSecret(sessionTokenPrefix + id + "_" + rand.Text())
+func newSessionToken(id string) secret.Value {
+	return secret.New(sessionTokenPrefix + id + "_" + rand.Text())
 }
 
 // SessionOf returns the session that a token claims to open, or "".
@@ -29,7 +29,7 @@ func SessionOf(token string) string {
 
 // SameToken compares in a time that says nothing of the expected token. Nothing
 // matches the empty one.
-func SameToken(given string, expected scrub.Secret) bool {
+func SameToken(given string, expected secret.Value) bool {
 	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(expected.Reveal()))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && !expected.Empty()
 }

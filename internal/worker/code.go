@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 	"unicode"
@@ -9,13 +10,13 @@ import (
 	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 const longestCode = 64
 
 // tidyCode drops what a message or a person puts between a code's groups.
-func tidyCode(typed string) (scrub.Secret, error) {
+func tidyCode(typed string) (secret.Value, error) {
 	code := strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
 			return -1
@@ -26,9 +27,9 @@ func tidyCode(typed string) (scrub.Secret, error) {
 		code = strings.ReplaceAll(code, "-", "")
 	}
 	if code == "" || len(code) > longestCode {
-		return scrub.Secret{}, fault.Newf("usage", "give the code alone, as the message shows it", "a code has 1 to %d characters", longestCode)
+		return secret.Value{}, fault.New("usage", fmt.Sprintf("a code has 1 to %d characters", longestCode), "give the code alone, as the message shows it")
 	}
-	return scrub.NewSecret(code), nil
+	return secret.New(code), nil
 }
 
 // giveCode passes a code to the fill gate, and tells what became of the login.
@@ -66,6 +67,8 @@ func (w *Worker) giveCode(ctx context.Context, caller api.Caller, req api.Reques
 	if err := w.record(s, caller, string(api.Code)); err != nil {
 		return api.Reply{}, err
 	}
+	s.people.Add(1)
+	defer s.people.Add(-1)
 	browser.(attended).SupplyCode(code)
 
 	select {

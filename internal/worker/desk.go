@@ -2,28 +2,104 @@ package worker
 
 import (
 	"context"
+	"net"
 	"sync"
 
 	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
-	"keyusher/internal/console"
-	"keyusher/scrub"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/vault"
+	"keyusher/secret"
 )
 
-// attended is a Browser that a person can help.
+// Desk is a worker as its owner has it.
+type Desk interface {
+	api.Service
+	Overview() (Overview, error)
+	// Picture shows a session's live page, and leaves its agent alone.
+	Picture(ctx context.Context, session string) (executor.Picture, error)
+	// TakeOver keeps the agent from a session until the Seat is released.
+	TakeOver(ctx context.Context, session string) (Seat, error)
+	// CorrectPassword replaces that of a held entry, which ends the hold.
+	CorrectPassword(name string, password secret.Value) error
+}
+
+// Seat is a person's place at one session's browser.
+type Seat interface {
+	// Start is where on the page the person's part begins, or zero.
+	Start() executor.Spot
+	Input(context.Context, executor.Gesture) error
+	// MayEnrol reports whether the page in a picture could make a passkey that the vault keeps.
+	MayEnrol(executor.Picture) bool
+	// EnrolPasskey waits for the site to make a passkey, and stores it in the vault.
+	// It calls ready once the site may ask for one.
+	EnrolPasskey(ctx context.Context, ready func()) error
+	// Over gives the login's outcome or "session_ended", once the person is no longer needed.
+	Over() <-chan string
+	Release()
+}
+
+// attended is a Browser that a person can watch and help.
 type attended interface {
+	Picture(context.Context) (executor.Picture, error)
 	TakeOver(context.Context) (*executor.Takeover, error)
-	SupplyCode(scrub.Secret)
+	SupplyCode(secret.Value)
 }
 
 var _ attended = (*executor.Session)(nil)
 
+var (
+	errNoPage         = fault.New("waiting", "the session has no page yet", "try again once its login has begun")
+	errNotCorrectable = fault.New("unknown_entry", "no held entry of that name has its password in the vault", "change it with `keyusher vault edit`, or in its back end")
+)
+
 // Desk returns the worker as the owner's console has it.
-func (w *Worker) Desk() console.Desk { return desk{bound{w, api.Caller{Role: api.Owner}}} }
+func (w *Worker) Desk() Desk { return desk{bound{w, api.Caller{Role: api.Owner}}} }
 
 type desk struct{ bound }
+
+// Picture counts as no call, so that watching keeps no session from going idle.
+func (d desk) Picture(ctx context.Context, id string) (executor.Picture, error) {
+	s, err := d.find(d.caller, api.Request{Session: id})
+	if err != nil {
+		return executor.Picture{}, err
+	}
+	d.mu.Lock()
+	browser := s.browser
+	d.mu.Unlock()
+	if browser == nil {
+		return executor.Picture{}, d.cause(s, errNoPage)
+	}
+	return browser.(attended).Picture(ctx)
+}
+
+func (d desk) CorrectPassword(name string, password secret.Value) error {
+	if password.Empty() {
+		return fault.New("usage", "the password is empty", "type the one that the site knows")
+	}
+	if d.opts.Vault == nil {
+		return errNotCorrectable
+	}
+	entry, err := d.opts.Vault.Get(name)
+	if err != nil {
+		return err
+	}
+	if entry.Ref != nil || d.held(entry) == nil {
+		return errNotCorrectable
+	}
+	if err := d.opts.Audit.Write(audit.Event{Kind: audit.Released, Caller: d.caller.String(), Name: name, Detail: "by a new password"}); err != nil {
+		return err
+	}
+	return d.opts.Vault.Update(func(tx *vault.Tx) error {
+		entry, err := tx.Get(name)
+		if err != nil {
+			return err
+		}
+		entry.Password = password
+		return tx.Put(entry)
+	})
+}
 
 // seat is a take-over of one session.
 type seat struct {
@@ -37,7 +113,7 @@ type seat struct {
 }
 
 // TakeOver stops what the agent is doing, and waits for a login that is under way.
-func (d desk) TakeOver(ctx context.Context, id string) (console.Seat, error) {
+func (d desk) TakeOver(ctx context.Context, id string) (Seat, error) {
 	s, err := d.find(d.caller, api.Request{Session: id})
 	if err != nil {
 		return nil, err
@@ -58,6 +134,11 @@ func (d desk) TakeOver(ctx context.Context, id string) (console.Seat, error) {
 		t.Release()
 		return nil, err
 	}
+	d.mu.Lock()
+	if s.ended == nil && s.login.finished {
+		d.resumeLocked(s) // for a login that had ended short of success
+	}
+	d.mu.Unlock()
 	d.background.Go(func() {
 		select {
 		case <-s.ctx.Done():
@@ -73,11 +154,12 @@ func (t *seat) reserve(browser Browser) error {
 	defer t.desk.mu.Unlock()
 	switch {
 	case browser == nil:
-		return fault.New("waiting", "the session has no page yet", "take it over once its login has begun")
+		return errNoPage
 	case t.s.seat != nil:
 		return fault.New("taken_over", "another console has taken over this session", "hand it back there, or close that tab")
 	}
 	t.s.seat = t
+	t.s.people.Add(1)
 	t.s.interrupt()
 	return nil
 }
@@ -94,6 +176,8 @@ func (w *Worker) record(s *session, caller api.Caller, op string) error {
 	event.Op = op
 	return w.opts.Audit.Write(event)
 }
+
+func (t *seat) Start() executor.Spot { return t.Takeover.Start }
 
 func (t *seat) Over() <-chan string { return t.over }
 
@@ -116,11 +200,18 @@ func (t *seat) Release() {
 		}
 		w.mu.Lock()
 		s.seat = nil
+		s.people.Add(-1)
 		s.acting, s.interrupt = context.WithCancel(context.Background())
 		w.mu.Unlock()
 		close(t.released)
 		w.leave(s)
 	})
+}
+
+// MayEnrol follows WebAuthn, which wants a host's name and a secure context.
+func (t *seat) MayEnrol(p executor.Picture) bool {
+	secure := p.Origin.Secure() || p.Origin.Within("localhost")
+	return !t.s.grant.signed() && p.Approved && secure && net.ParseIP(p.Origin.Host()) == nil
 }
 
 func (t *seat) EnrolPasskey(ctx context.Context, ready func()) error {

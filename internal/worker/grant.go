@@ -9,13 +9,16 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
-	"keyusher/internal/ledger"
-	"keyusher/internal/vault"
+	"keyusher/internal/backend"
+	"keyusher/internal/backend/mailbox"
+	"keyusher/internal/job"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/ledger"
+	"keyusher/internal/store/vault"
 	"keyusher/origin"
+	"keyusher/secret"
 )
 
 // grant is an approved login, whether a vault entry or a signed job approved
@@ -23,20 +26,29 @@ import (
 type grant struct {
 	entry, revision string     // the entry, or
 	job             ledger.Job // the signed job
+	claims          job.Claims // without its wrapping token
 	// approver is who stands behind it, and holder who gets the session.
 	approver, holder api.Caller
 	ask              bool
+	rotating         bool // the session is part of a change of password
 
 	url            string
 	origins, reach origin.Set // origins starts with the URL's own
 	secret         ledger.Secret
 	actions        []api.Op
+	grants         secret.Grants
+	mail           *mailbox.Watch // nil without a mailbox
+
+	keeper secret.Keeper // of a signed job that names a place
 
 	lifetime, remember     time.Duration
 	uploadDir, downloadDir string
 }
 
 func (g *grant) signed() bool { return g.job.ID != "" }
+
+// inBackEnd is true of a secret that can change with no new revision.
+func (g *grant) inBackEnd() bool { return g.secret.Revision == "" }
 
 // title is what agents call the login, and name what owners call its secret.
 func (g *grant) title() string { return cmp.Or(g.entry, g.job.ID) }
@@ -143,7 +155,7 @@ func (w *Worker) findEntry(caller api.Caller, name string) (vault.Entry, error) 
 	return vault.Entry{}, fault.New("unknown_entry", "there is no login of that name", fix)
 }
 
-func (w *Worker) grantEntry(caller api.Caller, name string) (*grant, executor.Secrets, error) {
+func (w *Worker) grantEntry(caller api.Caller, name string) (*grant, secret.Source, error) {
 	entry, err := w.findEntry(caller, name)
 	if err != nil {
 		return nil, nil, err
@@ -152,11 +164,11 @@ func (w *Worker) grantEntry(caller api.Caller, name string) (*grant, executor.Se
 		entry: entry.Name, revision: entry.Revision,
 		approver: api.Caller{Role: api.Owner}, holder: caller, ask: entry.Approval == vault.Ask,
 		url: entry.URL, origins: approvedOrigins(entry.URL, entry.Origins), reach: entry.Reach,
-		secret: secretOf(entry), actions: api.Actions(),
+		secret: secretOf(entry), actions: api.Actions(), grants: entry.Grants,
 		remember: entry.Remember, uploadDir: entry.UploadDir, downloadDir: entry.DownloadDir,
 	}
 	secrets, err := entry.Secrets(w.opts.Backends)
-	return g, secrets, err
+	return g, secrets, cmp.Or(err, w.addMail(g, entry.Mail))
 }
 
 func approvedOrigins(url string, others origin.Set) origin.Set {
@@ -169,7 +181,7 @@ func approvedOrigins(url string, others origin.Set) origin.Set {
 	return all
 }
 
-func (w *Worker) grantJob(caller api.Caller, signed string) (*grant, executor.Secrets, error) {
+func (w *Worker) grantJob(caller api.Caller, signed string) (*grant, secret.Source, error) {
 	verified, err := w.opts.Config.Trust().Verify(signed)
 	if err != nil {
 		return nil, nil, err
@@ -179,25 +191,31 @@ func (w *Worker) grantJob(caller api.Caller, signed string) (*grant, executor.Se
 		job:      ledger.Job{Dispatcher: verified.Dispatcher, ID: verified.ID, Expires: verified.Expires.Time()},
 		approver: api.Caller{Role: api.Dispatcher, Name: verified.Dispatcher}, holder: caller,
 		url: verified.URL, origins: approvedOrigins(verified.URL, verified.Origins), reach: verified.Reach,
-		secret: ledger.Secret{Name: ref.Account()}, actions: verified.Actions(),
+		secret: ledger.Secret{Name: ref.Account()}, actions: verified.Actions(), grants: verified.Grants,
 		lifetime: time.Duration(verified.SessionSeconds) * time.Second, remember: time.Duration(verified.RememberSeconds) * time.Second,
 		uploadDir: verified.UploadDir, downloadDir: verified.DownloadDir,
 	}
+	g.claims, g.claims.Wrapped = verified.Claims, nil
 	if verified.Agent != "" {
 		g.holder = api.Caller{Role: api.Agent, Name: verified.Agent}
 	}
 	switch {
 	case caller == g.approver:
 	case caller.Role != api.Agent || caller.Session != "" || caller != g.holder:
-		return g, nil, fault.Newf("job_not_allowed", "present it with the token of its dispatcher, or of the agent that it names",
-			"the job is not for %s", caller)
+		return g, nil, fault.New("job_not_allowed", fmt.Sprintf("the job is not for %s", caller),
+			"present it with the token of its dispatcher, or of the agent that it names")
 	case ref.Wrapped != nil:
 		// Anyone can read a JWS, so its carrier could unwrap the password.
 		return g, nil, fault.New("job_not_allowed", "a job with a wrapping token must never pass through an agent",
 			"have the dispatcher present it, and hand the agent the session's token")
 	}
+	if place, _ := backend.ParseRef(verified.Keep); verified.Keep != "" {
+		if g.keeper, err = w.opts.Backends.Keeper(place, ref.Account()); err != nil {
+			return g, nil, err
+		}
+	}
 	secrets, err := w.opts.Backends.Secrets(ref)
-	return g, secrets, err
+	return g, secrets, cmp.Or(err, w.addMail(g, verified.Route))
 }
 
 // usable returns why the grant's secret may not be tried now. An entry is read
@@ -208,12 +226,17 @@ func (w *Worker) usable(g *grant) error {
 		switch {
 		case err != nil:
 			return err
+		case g.rotating && entry.Revision == g.revision:
+			return w.opts.Ledger.Check(g.secret)
+		case !entry.NextPassword.Empty():
+			return fault.New("refused", fmt.Sprintf("the password of %s is being changed, and no login has yet proved the old or the new", g.entry),
+				fmt.Sprintf("try again in a minute, or ask the owner to finish it with `keyusher vault rotate %s`", g.entry))
 		case entry.Approval == vault.Pending:
-			return fault.Newf("refused", fmt.Sprintf("ask the owner to run `keyusher vault approve %s`", g.entry),
-				"the owner has not approved %s for agents", g.entry)
+			return fault.New("refused", fmt.Sprintf("the owner has not approved %s for agents", g.entry),
+				fmt.Sprintf("ask the owner to run `keyusher vault approve %s`", g.entry))
 		case entry.Revision != g.revision:
-			return fault.Newf("refused", fmt.Sprintf("open a new session with `keyusher login %s`", g.entry),
-				"the owner changed %s after this session began", g.entry)
+			return fault.New("refused", fmt.Sprintf("the owner changed %s after this session began", g.entry),
+				fmt.Sprintf("open a new session with `keyusher login %s`", g.entry))
 		}
 		return w.held(entry)
 	}

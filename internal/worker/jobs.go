@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -8,9 +9,9 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
 	"keyusher/internal/job"
-	"keyusher/internal/ledger"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/ledger"
 )
 
 func errReplayed() error {
@@ -86,8 +87,12 @@ func (w *Worker) saveJobsLocked() {
 
 // CatchUp brings the worker and a shared ledger into step after time apart. It
 // also renews the records of open jobs, which would expire before a long session.
-func (w *Worker) CatchUp() error {
+func (w *Worker) CatchUp(ctx context.Context) error {
 	if err := w.opts.Ledger.SaveHolds(); err != nil {
+		return err
+	}
+	holds, err := w.opts.Ledger.CloseAttempts(ctx)
+	if w.Announce(holds); err != nil {
 		return err
 	}
 	for _, s := range w.pick(func(s *session) bool { return s.claimed }) {

@@ -8,14 +8,14 @@ import (
 
 	"keyusher/executor"
 	"keyusher/fault"
-	"keyusher/internal/audit"
-	"keyusher/internal/remember"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/remember"
 	"keyusher/origin"
 	"keyusher/scrub"
 )
 
 // launch takes a new session from its request to its browser. A signed job is
-// used up last, so that one turned away for lack of room can be sent again.
+// used up last, so that one turned away for lack of room or disk can be sent again.
 func (w *Worker) launch(s *session, hasSlot bool, job executor.Job) (Browser, error) {
 	w.mu.Lock()
 	w.signal()
@@ -42,12 +42,18 @@ func (w *Worker) launch(s *session, hasSlot bool, job executor.Job) (Browser, er
 		<-w.slots
 		return nil, ended
 	}
-	if err := w.claim(s); err != nil {
-		return nil, err
-	}
 	event := s.event(audit.Approved, s.presenter)
 	event.Origin, event.Detail = strings.Join(s.grant.originList(), " "), "by "+s.grant.approver.String()
-	return browser, w.opts.Audit.Write(event)
+	if !s.grant.signed() && !s.grant.ask {
+		event.Detail = "in advance, by its entry"
+	}
+	if len(s.grant.grants) > 0 {
+		event.Detail += fmt.Sprintf(", with the grants %v", s.grant.grants)
+	}
+	if err := w.opts.Audit.Write(event); err != nil {
+		return nil, err
+	}
+	return browser, w.claim(s)
 }
 
 // queue waits for the owner, if the entry asks, and then takes a slot.
@@ -90,25 +96,22 @@ func (w *Worker) awaitApproval(s *session) error {
 		}
 		return fault.New("refused", "the owner denied this login", "do not ask again without the owner's word")
 	case <-time.After(w.limits.Approval.Duration):
-		return fault.Newf("refused", "tell the owner, then log in again", "the owner did not answer within %s", w.limits.Approval)
+		return fault.New("refused", fmt.Sprintf("the owner did not answer within %s", w.limits.Approval), "tell the owner, then log in again")
 	case <-s.ctx.Done():
 		return context.Cause(s.ctx)
 	}
 }
 
-func (w *Worker) executorJob(s *session, secrets executor.Secrets, limit time.Duration) executor.Job {
+func (w *Worker) executorJob(s *session, a *account, limit time.Duration) executor.Job {
 	g := s.grant
 	job := executor.Job{
 		URL: g.url, Origins: g.origins[1:], Reach: g.reach,
-		Secrets: secrets, Recorder: recorder{w, s},
-		Attempts: w.opts.Ledger.Attempts(g.secret, func(reason string) {
-			event := s.event(audit.Held, s.presenter)
-			event.Detail = shorten(reason)
-			w.note(event)
-			w.metrics.count("keyusher_holds_total")
-			w.tellOwner(s, "held", "is held: "+event.Detail)
-		}),
-		UploadDir: g.uploadDir, DownloadDir: g.downloadDir, Timeout: limit,
+		Secrets: a, Keeper: w.keeper(s), Recorder: recorder{w, s}, Attempts: w.opts.Ledger.Attempts(g.secret, a),
+		UploadDir: g.uploadDir, DownloadDir: g.downloadDir, Grants: g.grants, Timeout: limit,
+		Series: g.series(), MayWait: w.mayWait(g),
+	}
+	if g.mail != nil {
+		job.Mail = g.mail
 	}
 	if w.opts.Remember != nil {
 		job.Memory = w.opts.Remember.Memory(remember.Binding{
@@ -127,6 +130,12 @@ type recorder struct {
 func (r recorder) Fill(label scrub.Label, to origin.Origin) error {
 	event := r.s.event(audit.Fill, r.s.presenter)
 	event.Label, event.Origin = string(label), to.String()
+	return r.w.opts.Audit.Write(event)
+}
+
+func (r recorder) Ticked(box scrub.Text, at origin.Origin) error {
+	event := r.s.event(audit.Ticked, r.s.presenter)
+	event.Detail, event.Origin = shorten(box.String()), at.String()
 	return r.w.opts.Audit.Write(event)
 }
 

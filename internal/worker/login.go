@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
+	"keyusher/internal/store/audit"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // loginRun is one login of a session. It runs on the session's context, not a
@@ -52,17 +54,18 @@ func (w *Worker) login(ctx context.Context, caller api.Caller, req api.Request) 
 			return api.Reply{}, err
 		}
 		if name != "" && !strings.EqualFold(name, s.grant.title()) {
-			return api.Reply{}, fault.Newf("usage", "leave out the name to sign this session in again, or the session to open a new one",
-				"session %s is for %s", s.id, s.grant.title())
+			return api.Reply{}, fault.New("usage", fmt.Sprintf("session %s is for %s", s.id, s.grant.title()),
+				"leave out the name to sign this session in again, or the session to open a new one")
 		}
 		return w.loginAgain(ctx, caller, s, show)
 	}
 
 	var g *grant
-	var secrets executor.Secrets
+	var secrets secret.Source
 	if req.SignedJob != "" {
 		g, secrets, err = w.grantJob(caller, req.SignedJob)
 	} else {
+		w.awaitRotation(ctx, caller, name)
 		g, secrets, err = w.grantEntry(caller, name)
 	}
 	event := audit.Event{Caller: caller.String()}
@@ -72,7 +75,7 @@ func (w *Worker) login(ctx context.Context, caller api.Caller, req api.Request) 
 	event.Op = string(api.Login)
 	var s *session
 	if err == nil {
-		s, err = w.start(caller, g, secrets, timeout(req, w.limits.Login.Duration), show)
+		s, err = w.start(ctx, caller, g, secrets, timeout(req, w.limits.Login.Duration), show)
 	}
 	if err != nil {
 		reply := failedLogin(w.refuse(event, err))
@@ -86,8 +89,18 @@ func (w *Worker) login(ctx context.Context, caller api.Caller, req api.Request) 
 
 // start returns a new session whose login is under way, or the session that an
 // earlier copy of this request began.
-func (w *Worker) start(caller api.Caller, g *grant, secrets executor.Secrets, limit time.Duration, show scrub.Options) (*session, error) {
-	unusable := w.usable(g)
+func (w *Worker) start(ctx context.Context, caller api.Caller, g *grant, secrets secret.Source, limit time.Duration, show scrub.Options) (*session, error) {
+	s := &session{
+		id: newSessionID(w.opts.SessionPrefix), grant: g, presenter: caller,
+		decision: make(chan bool, 1), gone: make(chan struct{}), state: api.StateRunning,
+	}
+	a := &account{Source: secrets, w: w, s: s}
+	s.account = a
+	a.releaseIfChanged(ctx)
+	unusable := cmp.Or(w.checkDisk(), w.usable(g))
+	if unusable == nil && g.remember == 0 { // a remembered session may need no attempt
+		unusable = w.opts.Ledger.Resting(g.secret)
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if earlier, err := w.repeatLocked(caller, g); earlier != nil || err != nil {
@@ -114,11 +127,7 @@ func (w *Worker) start(caller api.Caller, g *grant, secrets executor.Secrets, li
 		}
 		w.queued++
 	}
-	now := time.Now()
-	s := &session{
-		id: newSessionID(w.opts.SessionPrefix), grant: g, presenter: caller, opened: now, lastUsed: now,
-		decision: make(chan bool, 1), gone: make(chan struct{}), state: api.StateRunning,
-	}
+	s.opened, s.lastUsed = time.Now(), time.Now()
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.acting, s.interrupt = context.WithCancel(context.Background())
 	if g.ask {
@@ -129,7 +138,7 @@ func (w *Worker) start(caller api.Caller, g *grant, secrets executor.Secrets, li
 	}
 	w.open[s.id] = s
 	w.runLocked(s, true, func() (executor.Verdict, error) {
-		browser, err := w.launch(s, hasSlot, w.executorJob(s, secrets, limit))
+		browser, err := w.launch(s, hasSlot, w.executorJob(s, a, limit))
 		if err != nil {
 			return executor.Verdict{}, err
 		}
@@ -145,6 +154,8 @@ func (w *Worker) repeatLocked(caller api.Caller, g *grant) (*session, error) {
 		case g.ask && s.state == api.StateWaiting && s.presenter == caller && s.grant.revision == g.revision:
 			return s, nil
 		case !g.signed() || !s.grant.is(g.job):
+		case !s.grant.claims.Same(g.claims):
+			return nil, fault.New("job_replayed", "the job's id belongs to an open job that asked for something else", "sign this one with an id of its own")
 		case s.heldBy(caller) || caller == g.approver:
 			return s, nil
 		default:
@@ -176,6 +187,7 @@ func (w *Worker) loginAgain(ctx context.Context, caller api.Caller, s *session, 
 		w.mu.Unlock()
 		return api.Reply{Session: s.id}, executor.ErrTakenOver
 	}
+	w.withdrawLocked(s)
 	if news := s.login.resumed && !s.login.delivered && !s.login.movedOn; s.state == api.StateOpen && browser != nil && !news {
 		s.state = api.StateRunning
 		w.runLocked(s, false, func() (executor.Verdict, error) { return browser.Login(s.ctx, show) })
@@ -194,7 +206,7 @@ func (w *Worker) refuseLogin(caller api.Caller, s *session, why error) api.Reply
 }
 
 func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdict, error)) {
-	run := &loginRun{done: make(chan struct{})}
+	run, account := &loginRun{done: make(chan struct{})}, s.account
 	s.login = run
 	s.calls++
 	w.background.Go(func() {
@@ -205,6 +217,7 @@ func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdic
 		if err != nil {
 			reply = failedLogin(w.cause(s, err))
 		}
+		account.quote(reply.Said)
 		w.recordLogin(s, reply, started)
 
 		w.mu.Lock()
@@ -214,6 +227,7 @@ func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdic
 		if reply.Outcome != "" {
 			s.outcome, s.obstacle = reply.Outcome, reply.Obstacle
 		}
+		s.progress.noteLogin(reply)
 		orphaned := run.orphaned && run.followers == 0
 		w.mu.Unlock()
 		switch {
@@ -230,7 +244,7 @@ func (w *Worker) runLocked(s *session, first bool, login func() (executor.Verdic
 		if s.ended == nil {
 			s.state = api.StateOpen
 			w.noteJobLocked(s)
-			if verdict.Outcome == executor.NeedsHuman {
+			if verdict.Outcome == executor.NeedsHuman || s.seat != nil {
 				w.resumeLocked(s)
 			}
 		} else if reply.Error == nil {
@@ -348,6 +362,6 @@ func (w *Worker) waitingLocked(s *session) api.Reply {
 	}
 	return api.Reply{
 		Waiting: &api.Waiting{For: "approval", Until: s.opened.Add(w.limits.Approval.Duration)},
-		Error:   fault.Newf("waiting", fix, "the login waits for the owner, who can run `keyusher approve %s`", s.id),
+		Error:   fault.New("waiting", fmt.Sprintf("the login waits for the owner, who can run `keyusher approve %s`", s.id), fix),
 	}
 }

@@ -8,10 +8,11 @@ import (
 	"keyusher/fault"
 	"keyusher/internal/api"
 	"keyusher/internal/backend"
-	"keyusher/internal/ledger"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/ledger"
+	"keyusher/internal/store/vault"
 	"keyusher/origin"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // OneOff is a job that the owner runs in their own process, with nothing stored.
@@ -19,10 +20,10 @@ type OneOff struct {
 	URL            string
 	Origins, Reach origin.Set
 	// Secrets are used for one login. Nil only opens the page.
-	Secrets executor.Secrets
+	Secrets secret.Source
 	// Show shapes the view, by the fields that a view's Request has.
 	Show api.Request
-	// Capture adds the login's steps and the last page to the Reply.
+	// Capture adds the login's steps, its trace and the last page to the Reply.
 	Capture bool
 	Timeout time.Duration
 }
@@ -41,7 +42,7 @@ func Once(ctx context.Context, browsers Browsers, job OneOff) api.Reply {
 		secrets = backend.Values{}.Secrets()
 	}
 	browser, err := browsers.Open(ctx, executor.Job{
-		URL: job.URL, Origins: job.Origins, Reach: job.Reach, Timeout: job.Timeout, KeepSteps: job.Capture,
+		URL: job.URL, Origins: job.Origins, Reach: job.Reach, Timeout: job.Timeout,
 		Secrets: secrets, Recorder: unrecorded{}, Attempts: ledger.New(ledger.InMemory()).Attempts(ledger.Secret{Name: "the password"}, nil),
 	})
 	if err != nil {
@@ -61,7 +62,7 @@ func Once(ctx context.Context, browsers Browsers, job OneOff) api.Reply {
 	}
 	if err == nil && job.Capture {
 		// A failed login's own error says more than that it left no page.
-		if reply.Captures, err = capturePages(ctx, browser); reply.Error != nil {
+		if err = addCaptures(ctx, &reply, browser, true); reply.Error != nil {
 			err = nil
 		}
 	}
@@ -74,5 +75,6 @@ func Once(ctx context.Context, browsers Browsers, job OneOff) api.Reply {
 
 type unrecorded struct{}
 
-func (unrecorded) Fill(scrub.Label, origin.Origin) error { return nil }
-func (unrecorded) Stopped(scrub.Text)                    {}
+func (unrecorded) Fill(scrub.Label, origin.Origin) error  { return nil }
+func (unrecorded) Ticked(scrub.Text, origin.Origin) error { return nil }
+func (unrecorded) Stopped(scrub.Text)                     {}

@@ -7,14 +7,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
-	"keyusher/scrub"
+	"keyusher/internal/store/audit"
+	"keyusher/secret"
 )
 
 // maxPast is how many ended sessions can still say why they ended.
@@ -26,22 +27,26 @@ type session struct {
 	grant *grant
 	// presenter asked for the login. With a signed job, the holder may be another.
 	presenter api.Caller
-	token     scrub.Secret // of a signed job only
+	token     secret.Value // of a signed job only
 	opened    time.Time
 	ctx       context.Context
 	cancel    context.CancelFunc
 	decision  chan bool     // the owner's, on a request for approval
 	gone      chan struct{} // closed once the browser is
 	stopped   atomic.Int32  // requests that the guard stopped
+	people    atomic.Int32  // who have taken over, or are giving a code
 
 	// Worker.mu guards the rest.
 	state    api.State
 	browser  Browser
+	account  *account      // nil once ended, since it has the secrets
 	login    *loginRun     // the latest
 	resuming chan struct{} // set while the login waits for a person
 	outcome  string
 	obstacle string
+	progress Progress
 	seat     *seat // set while a person has the session
+	asking   asking
 	// acting is for the agent's actions, which interrupt ends when a person takes over.
 	acting    context.Context
 	interrupt context.CancelFunc
@@ -50,8 +55,9 @@ type session struct {
 	lastUsed  time.Time
 	idle      *time.Timer
 	ended     *fault.Error
-	announced bool // a caller knows of the session
-	reported  bool // and of its end
+	trace     []byte // scrubbed, once it has ended
+	announced bool   // a caller knows of the session
+	reported  bool   // and of its end
 }
 
 func newSessionID(prefix string) string { return prefix + "s" + strings.ToLower(rand.Text()[:9]) }
@@ -132,8 +138,8 @@ func errSeveral(sessions []*session) error {
 	for _, s := range sessions[:min(len(sessions), 10)] {
 		list = append(list, fmt.Sprintf("%s (%s)", s.id, s.grant.title()))
 	}
-	return fault.Newf("several_sessions", "say which with --session, such as --session "+sessions[len(sessions)-1].id,
-		"%d sessions could be meant: %s", len(sessions), strings.Join(list, ", "))
+	return fault.New("several_sessions", fmt.Sprintf("%d sessions could be meant: %s", len(sessions), strings.Join(list, ", ")),
+		"say which with --session, such as --session "+sessions[len(sessions)-1].id)
 }
 
 // enter counts a call on the session, which keeps it from going idle. Each
@@ -181,8 +187,11 @@ func (w *Worker) keep(s *session, browser Browser) {
 			}
 		}
 	}
+	var tracing sync.WaitGroup
+	tracing.Go(func() { w.keepTrace(s, browser) })
 	browser.Close()
 	<-w.slots
+	tracing.Wait()
 	close(s.gone)
 }
 
@@ -204,6 +213,7 @@ func (w *Worker) end(s *session, why *fault.Error) {
 		w.mu.Unlock()
 		return
 	}
+	w.swapped = w.swapped || s.state == api.StateWaiting
 	s.state, s.ended = api.StateEnded, why
 	delete(w.open, s.id)
 	if w.past = append(w.past, s); len(w.past) > maxPast {
@@ -213,7 +223,7 @@ func (w *Worker) end(s *session, why *fault.Error) {
 	if s.browser == nil {
 		close(s.gone)
 	}
-	s.browser = nil
+	s.browser, s.account, s.asking.lastView = nil, nil, ""
 	s.login.forgetPage()
 	w.noteJobLocked(s)
 	// Counted so that Drain outlasts the record below.
@@ -238,6 +248,7 @@ func (w *Worker) sessions(caller api.Caller) []api.SessionInfo {
 		list = append(list, api.SessionInfo{
 			ID: s.id, Name: s.grant.title(), Site: s.grant.origins[0].String(), Caller: s.grant.holder.String(),
 			State: s.state, Outcome: s.outcome, Obstacle: s.obstacle, TakenOver: s.seat != nil, Opened: s.opened, LastUsed: s.lastUsed,
+			SignedOut: s.browser != nil && s.browser.SignedOut(),
 		})
 	}
 	return list

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"path/filepath"
@@ -16,14 +17,15 @@ import (
 
 	"keyusher/executor"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
 	"keyusher/internal/backend"
 	"keyusher/internal/config"
 	"keyusher/internal/job"
-	"keyusher/internal/ledger"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/ledger"
+	"keyusher/internal/store/vault"
 	"keyusher/origin"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // These tests are about time and order, so they run on synctest's clock with a
@@ -56,11 +58,11 @@ func play(t *testing.T, adjust func(*config.Limits), test func(*stage)) {
 		s := &stage{T: t, auditPath: filepath.Join(home, "audit"), key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}
 		cfg := config.Default()
 		cfg.Agents = map[string]config.Agent{other.Name: {Logins: []string{"logged_in"}}}
-		cfg.Dispatchers = map[string]job.Dispatcher{platform.Name: {Key: job.Public(s.key), Secrets: []string{"team:"}}}
+		cfg.Dispatchers = map[string]job.Dispatcher{platform.Name: {Key: job.Public(s.key), Secrets: []string{"team:"}, Origins: job.Origins{{Any: true}}}}
 		if adjust != nil {
 			adjust(&cfg.Limits)
 		}
-		v, err := vault.OpenOrCreate(home, scrub.NewSecret("passphrase"), 2)
+		v, err := vault.OpenOrCreate(home, secret.New("passphrase"), 2)
 		s.must(err)
 		s.must(v.Update(func(tx *vault.Tx) error {
 			add := func(name, outcome string, approval vault.Approval, ref *backend.Ref) {
@@ -121,7 +123,7 @@ func (s *stage) sign(claims job.Claims) api.Request {
 	if claims.URL == "" {
 		claims.URL = "https://logged_in.test"
 	}
-	claims.Secret = "team:crm"
+	claims.Secret = cmp.Or(claims.Secret, "team:crm")
 	signed, err := job.Sign(s.key, claims)
 	s.must(err)
 	return api.Request{Op: api.Login, SignedJob: signed}
@@ -150,11 +152,12 @@ func (s *stage) Open(_ context.Context, job executor.Job) (Browser, error) {
 }
 
 type scripted struct {
-	stage  *stage
-	job    executor.Job
-	done   chan struct{}
-	closed sync.Once
-	pushed chan struct{} // closed when the person has approved on their phone
+	signedOut atomic.Bool
+	stage     *stage
+	job       executor.Job
+	done      chan struct{}
+	closed    sync.Once
+	pushed    chan struct{} // closed when the person has approved on their phone
 }
 
 func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict, error) {
@@ -164,7 +167,7 @@ func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict
 	if err != nil {
 		return verdict, err
 	}
-	attempt := executor.AttemptUnsent
+	attempt := secret.AttemptUnsent
 	defer func() { end(attempt) }()
 	if err := b.job.Recorder.Fill(scrub.Password, site); err != nil {
 		return verdict, err
@@ -172,12 +175,12 @@ func (b *scripted) Login(ctx context.Context, _ scrub.Options) (executor.Verdict
 	b.stage.attempts.Add(1)
 	select {
 	case <-ctx.Done():
-		attempt = executor.AttemptUnknown
+		attempt = secret.AttemptUnknown
 		return verdict, ctx.Err()
 	case <-time.After(loginTakes):
 	}
-	if attempt = executor.AttemptAccepted; verdict.Outcome == executor.Rejected {
-		attempt = executor.AttemptRejected
+	if attempt = secret.AttemptAccepted; verdict.Outcome == executor.Rejected {
+		attempt = secret.AttemptRejected
 	}
 	return verdict, nil
 }
@@ -191,6 +194,10 @@ func (b *scripted) Resume(ctx context.Context, _ scrub.Options) (executor.Verdic
 }
 
 func (b *scripted) Do(ctx context.Context, action executor.Action) (executor.Screen, error) {
+	b.signedOut.Store(action.URL == "/signout")
+	if action.Target == "unusual form" {
+		return executor.Screen{}, &executor.Question{Action: action}
+	}
 	if scrub.HasLabel(action.Text) {
 		return executor.Screen{}, executor.ErrWantsLogin
 	}
@@ -201,10 +208,16 @@ func (b *scripted) Do(ctx context.Context, action executor.Action) (executor.Scr
 	return executor.Screen{}, ctx.Err()
 }
 
-func (b *scripted) Scrub(string) scrub.Text                              { return scrub.Text{} }
-func (b *scripted) Captures(context.Context) ([]executor.Capture, error) { return nil, nil }
-func (b *scripted) Done() <-chan struct{}                                { return b.done }
-func (b *scripted) Err() error                                           { return nil }
+func (b *scripted) Allow(context.Context, *executor.Question) (executor.Screen, error) {
+	return executor.Screen{}, nil
+}
+
+func (b *scripted) Scrub(string) scrub.Text                                    { return scrub.Text{} }
+func (b *scripted) Captures(context.Context, bool) ([]executor.Capture, error) { return nil, nil }
+func (b *scripted) Trace() ([]byte, error)                                     { return nil, nil }
+func (b *scripted) Done() <-chan struct{}                                      { return b.done }
+func (b *scripted) SignedOut() bool                                            { return b.signedOut.Load() }
+func (b *scripted) Err() error                                                 { return nil }
 
 func (b *scripted) Close() {
 	b.closed.Do(func() {

@@ -24,6 +24,9 @@ func (w *Worker) wait(ctx context.Context, caller api.Caller, req api.Request) (
 	}
 	patience := time.After(timeout(req, executor.DefaultActionTimeout))
 	onPage := caller.Role == api.Agent && (req.Text != "" || req.URL != "" || req.Target != "")
+	if reply, had := w.awaitAnswer(ctx, s, patience, func(*question) bool { return caller.Role == api.Agent }); had && (!onPage || reply.Error != nil) {
+		return reply, nil
+	}
 	for {
 		w.mu.Lock()
 		last, person := *s.login, s.resuming
@@ -125,6 +128,7 @@ func (w *Worker) afterPerson(s *session, browser Browser, verdict executor.Verdi
 	verdict.Said, verdict.Screen = scrub.Text{}, executor.Screen{}
 	w.mu.Lock()
 	seat := s.seat
+	s.progress.saidToPerson = said.String()
 	w.mu.Unlock()
 	if seat != nil {
 		if verdict.Outcome != executor.LoggedIn && agentCanGoOn(verdict.Outcome) || verdict.Outcome == "" {

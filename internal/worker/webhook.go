@@ -21,22 +21,26 @@ type notice struct {
 	Origins []string `json:"origins"`
 }
 
-// tellOwner posts to the webhook, once and in the background. A notice gives
-// no power to answer it.
 func (w *Worker) tellOwner(s *session, event, what string) {
+	w.notify(notice{
+		Event: event, Session: s.id, Caller: s.presenter.String(), Name: s.grant.name(), Origins: s.grant.originList(),
+		Text: fmt.Sprintf("keyusher: the login %s of %s %s", s.grant.name(), s.presenter, what),
+	})
+}
+
+// notify posts to the webhook, once and in the background. A notice gives no
+// power to answer it.
+func (w *Worker) notify(n notice) {
 	address := w.opts.Config.Owner.Webhook
 	if address.Empty() {
 		return
 	}
-	body, _ := json.Marshal(notice{ // strings always marshal
-		Event: event, Session: s.id, Caller: s.presenter.String(), Name: s.grant.name(), Origins: s.grant.originList(),
-		Text: fmt.Sprintf("keyusher: the login %s of %s %s", s.grant.name(), s.presenter, what),
-	})
+	body, _ := json.Marshal(n) // strings always marshal
 	w.background.Go(func() {
 		// The error is left out of the log: it quotes the address, which is a credential.
 		if status := post(address.Reveal(), body); status/100 != 2 {
 			w.metrics.count("keyusher_webhook_failures_total")
-			w.opts.Log.Warn().Int("status", status).Str("event", event).Msg("the webhook did not take a notice; check owner.webhook")
+			w.opts.Log.Warn().Int("status", status).Str("event", n.Event).Msg("the webhook did not take a notice; check owner.webhook")
 		}
 	})
 }

@@ -6,8 +6,11 @@ package worker
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -16,13 +19,14 @@ import (
 	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
 	"keyusher/internal/backend"
 	"keyusher/internal/config"
-	"keyusher/internal/ledger"
-	"keyusher/internal/remember"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/ledger"
+	"keyusher/internal/store/remember"
+	"keyusher/internal/store/vault"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 // Browser is the worker's use of an executor.Session.
@@ -30,8 +34,10 @@ type Browser interface {
 	Login(context.Context, scrub.Options) (executor.Verdict, error)
 	Resume(context.Context, scrub.Options) (executor.Verdict, error)
 	Do(context.Context, executor.Action) (executor.Screen, error)
+	SignedOut() bool
 	Scrub(string) scrub.Text
-	Captures(context.Context) ([]executor.Capture, error)
+	Captures(ctx context.Context, withSteps bool) ([]executor.Capture, error)
+	Trace() ([]byte, error)
 	Done() <-chan struct{}
 	Err() error
 	Close()
@@ -56,7 +62,11 @@ type Options struct {
 	Backends *backend.Registry
 	Remember *remember.Store
 	// AgentTokens maps each named agent to its token.
-	AgentTokens map[string]scrub.Secret
+	AgentTokens map[string]secret.Value
+	// MarkKey lets a change to a held secret be seen after a restart, and by
+	// other workers that have it. It must not be stored with the ledger.
+	// It is empty while the vault is locked.
+	MarkKey func() secret.Value
 	// SessionPrefix starts each session's id, so that a router can tell whose it is.
 	SessionPrefix string
 	// RoomChanged is called, under a lock, when Room may have changed.
@@ -71,35 +81,47 @@ type Worker struct {
 	slots   chan struct{} // one for each browser in use
 	// tidy gives memory back after a pause. The runtime would keep what one
 	// large page took for minutes.
-	tidy *time.Timer
+	tidy     *time.Timer
+	diskFull atomic.Bool
 
 	// background counts the goroutines that Drain waits for at the very end.
 	background sync.WaitGroup
 
-	mu       sync.Mutex
-	open     map[string]*session
-	past     []*session // the latest that ended, so that callers learn why
-	queued   int
-	draining bool
-	changed  chan struct{} // while draining, told of each call or session that ends
-	rates    map[api.Caller]*rate.Limiter
-	reserved map[*ledger.Job]bool // jobs that were promised room
-	unsaved  map[*session]bool    // whose job's state the ledger has yet to get
-	saving   bool
+	mu        sync.Mutex
+	open      map[string]*session
+	past      []*session // the latest that ended, so that callers learn why
+	queued    int
+	draining  bool
+	changed   chan struct{} // while draining, told of each call or session that ends
+	rates     map[api.Caller]*rate.Limiter
+	reserved  map[*ledger.Job]bool // jobs that were promised room
+	unsaved   map[*session]bool    // whose job's state the ledger has yet to get
+	saving    bool
+	rotations map[string]*rotation // by entry
+	// swapped says that a request which the owner may have seen went unanswered.
+	swapped bool
 }
 
-const tidyAfter = 5 * time.Second
+const tidyAfter = 2 * time.Second
 
 // New returns a worker. Drain ends it.
 func New(opts Options) *Worker {
+	lasting, passing := opts.MarkKey, secret.New(rand.Text())
+	opts.MarkKey = func() secret.Value {
+		if lasting == nil || lasting().Empty() {
+			return passing
+		}
+		return lasting()
+	}
 	w := &Worker{
 		opts: opts, limits: opts.Config.Limits,
-		slots:    make(chan struct{}, opts.Config.Limits.Sessions),
-		open:     map[string]*session{},
-		changed:  make(chan struct{}, 1),
-		rates:    map[api.Caller]*rate.Limiter{},
-		reserved: map[*ledger.Job]bool{},
-		unsaved:  map[*session]bool{},
+		slots:     make(chan struct{}, opts.Config.Limits.Sessions),
+		open:      map[string]*session{},
+		changed:   make(chan struct{}, 1),
+		rates:     map[api.Caller]*rate.Limiter{},
+		reserved:  map[*ledger.Job]bool{},
+		unsaved:   map[*session]bool{},
+		rotations: map[string]*rotation{},
 	}
 	w.metrics, w.tidy = newMetrics(w), time.AfterFunc(tidyAfter, debug.FreeOSMemory)
 	return w
@@ -128,16 +150,16 @@ func (b bound) Call(ctx context.Context, req api.Request) api.Reply {
 // dispatch runs an operation. The Reply counts even beside an error.
 func (w *Worker) dispatch(ctx context.Context, caller api.Caller, req api.Request) (api.Reply, error) {
 	if !w.withinRate(caller) {
-		return api.Reply{}, fault.Newf("rate_limited", "slow down; to wait for something, use `keyusher wait`",
-			"more than %d calls a second came from %s", w.limits.CallsPerSecond, caller)
+		return api.Reply{}, fault.New("rate_limited", fmt.Sprintf("more than %d calls a second came from %s", w.limits.CallsPerSecond, caller),
+			"slow down; to wait for something, use `keyusher wait`")
 	}
 	if !known(req.Op) {
-		return api.Reply{}, fault.Newf("usage", "see `keyusher --help`, or GET /openapi.json", "there is no operation %.40q", req.Op)
+		return api.Reply{}, fault.New("usage", fmt.Sprintf("there is no operation %.40q", req.Op), "see `keyusher --help`, or GET /openapi.json")
 	}
 	if !caller.Role.May(req.Op) {
 		return api.Reply{}, w.refuse(audit.Event{Caller: caller.String(), Op: string(req.Op)},
-			fault.Newf("not_allowed", "leave it to the caller whose operation it is; docs/http-api.md lists them",
-				"%s is not an operation of the %s's", req.Op, caller.Role))
+			fault.New("not_allowed", fmt.Sprintf("%s is not an operation of the %s's", req.Op, caller.Role),
+				"leave it to the caller whose operation it is; docs/http-api.md lists them"))
 	}
 	switch req.Op {
 	case api.Logins:
@@ -150,6 +172,8 @@ func (w *Worker) dispatch(ctx context.Context, caller api.Caller, req api.Reques
 		return w.close(caller, req)
 	case api.Wait:
 		return w.wait(ctx, caller, req)
+	case api.Batch:
+		return w.batch(ctx, caller, req)
 	case api.Code:
 		return w.giveCode(ctx, caller, req)
 	case api.JobState:
@@ -164,6 +188,12 @@ func (w *Worker) dispatch(ctx context.Context, caller api.Caller, req api.Reques
 		return w.holds()
 	case api.Release:
 		return w.release(req)
+	case api.Kept:
+		return w.listKept()
+	case api.Rotate:
+		return w.rotate(ctx, req)
+	case api.Reveal:
+		return w.noteReveal(req)
 	case api.Capture:
 		return w.capture(ctx, caller, req)
 	}
@@ -202,15 +232,27 @@ func (w *Worker) note(event audit.Event) {
 	}
 }
 
-// refuse records a refusal by its code, since its message may quote the caller.
+// refuse records a refusal. Where its message may quote the caller, the event has a scrubbed Reason.
 func (w *Worker) refuse(event audit.Event, err error) error {
 	event.Kind, event.Result = audit.Refused, fault.From(err).Code
+	event.Reason = shorten(cmp.Or(event.Reason, fault.From(err).Message))
 	w.note(event)
+	return err
+}
+
+// checkDisk returns why a login could not be recorded. Until it next passes,
+// the worker has no room.
+func (w *Worker) checkDisk() error {
+	err := w.opts.Audit.Writable()
+	w.diskFull.Store(err != nil)
 	return err
 }
 
 // Ready returns why the worker would turn a login away, or nil.
 func (w *Worker) Ready() error {
+	if err := w.checkDisk(); err != nil {
+		return err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
@@ -230,7 +272,7 @@ func (w *Worker) Room() int {
 }
 
 func (w *Worker) roomLocked() int {
-	if w.draining {
+	if w.draining || w.diskFull.Load() {
 		return 0
 	}
 	taken := len(w.open)
@@ -245,6 +287,9 @@ func (w *Worker) roomLocked() int {
 // Reserve keeps room for a job until release is called, so that jobs which
 // arrive together do not all count on the same room. It returns nil for no room.
 func (w *Worker) Reserve(j ledger.Job) (release func()) {
+	if w.checkDisk() != nil {
+		return nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.roomLocked() == 0 {
@@ -274,7 +319,7 @@ func (w *Worker) Drain() {
 			break
 		}
 		for _, s := range w.pick(func(s *session) bool {
-			return deadline == nil || s.state == api.StateWaiting || linger == nil && s.calls == 0
+			return deadline == nil || s.state == api.StateWaiting || s.asks() || linger == nil && s.calls == 0
 		}) {
 			w.end(s, errDraining())
 		}
@@ -306,8 +351,8 @@ func errDraining() *fault.Error {
 }
 
 func (w *Worker) errBusy() error {
-	return fault.Newf("busy", "close a session that you no longer need, or try again later; the owner can raise limits.sessions or limits.queue",
-		"the worker is at its limit of %d sessions or of %d waiting logins", w.limits.Sessions, w.limits.Queue)
+	return fault.New("busy", fmt.Sprintf("the worker is at its limit of %d sessions or of %d waiting logins", w.limits.Sessions, w.limits.Queue),
+		"close a session that you no longer need, or try again later; the owner can raise limits.sessions or limits.queue")
 }
 
 // maxCallTime bounds the time that a request may ask for.

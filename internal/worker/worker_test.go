@@ -14,13 +14,14 @@ import (
 	"time"
 
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
 	"keyusher/internal/backend"
 	"keyusher/internal/config"
 	"keyusher/internal/job"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/vault"
 	"keyusher/origin"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 var view, wait = api.Request{Op: api.View}, api.Request{Op: api.Wait}
@@ -55,7 +56,7 @@ func TestASessionBelongsToItsCaller(t *testing.T) {
 
 func TestEachRoleHasOnlyItsOperations(t *testing.T) {
 	play(t, nil, func(s *stage) {
-		for _, op := range []api.Op{api.Approvals, api.Approve, api.Deny, api.Holds, api.Release, api.Capture, api.Revoke, api.JobState} {
+		for _, op := range []api.Op{api.Approvals, api.Approve, api.Deny, api.Holds, api.Release, api.Kept, api.Rotate, api.Reveal, api.Capture, api.Revoke, api.JobState} {
 			s.want("not_allowed", local, api.Request{Op: op})
 		}
 		s.want("not_allowed", platform, view)
@@ -161,6 +162,26 @@ func TestWaitFollowsAPush(t *testing.T) {
 	})
 }
 
+func TestABatchStopsAtAStepThatItsJobForbids(t *testing.T) {
+	play(t, nil, func(s *stage) {
+		opened := s.want("ok", platform, s.sign(job.Claims{ID: "j1", Allow: []string{"read"}}))
+		bearer, err := s.Authenticate(opened.Token)
+		s.must(err)
+		batch := func(steps ...api.Request) api.Request { return api.Request{Op: api.Batch, Steps: steps} }
+		scroll, click := api.Request{Op: api.Scroll}, api.Request{Op: api.Click, Target: "e1"}
+		before := len(s.kinds(opened.Session))
+		s.want("ok", bearer, batch(scroll, scroll))
+		failure := s.want("not_allowed", bearer, batch(scroll, click, scroll)).Error
+		// Three scrolls, the refusal, and the view that shows where it stopped.
+		if records := len(s.kinds(opened.Session)) - before; records != 5 || !strings.Contains(failure.Message, "step 2 of 3") {
+			s.Errorf("%d records, and %v", records, failure)
+		}
+		for _, unfit := range []api.Request{batch(), batch(batch(scroll)), batch(api.Request{Op: api.Close})} {
+			s.want("usage", bearer, unfit)
+		}
+	})
+}
+
 func TestASignedJobRunsOnce(t *testing.T) {
 	play(t, nil, func(s *stage) {
 		request := s.sign(job.Claims{ID: "j1", Allow: []string{"read"}})
@@ -177,6 +198,12 @@ func TestASignedJobRunsOnce(t *testing.T) {
 			}
 		}
 		s.want("job_replayed", local, request)
+		s.want("ok", platform, s.sign(job.Claims{ID: "j1", Allow: []string{"read"}, Validity: job.ValidFor(time.Hour)}))
+		for _, changed := range []job.Claims{{ID: "j1"}, {ID: "j1", Allow: []string{"read"}, URL: "https://no_form.test"}, {ID: "j1", Allow: []string{"read"}, Secret: "team:wiki"}} {
+			if s.want("job_replayed", platform, s.sign(changed)).Token != "" {
+				s.Errorf("another job of the same id got the token: %+v", changed)
+			}
+		}
 
 		bearer, err := s.Authenticate(token)
 		s.must(err)
@@ -289,6 +316,18 @@ func TestALabelRunsTheLoginAgain(t *testing.T) {
 	})
 }
 
+func TestASessionThatTheSiteEndedIsMarked(t *testing.T) {
+	play(t, nil, func(s *stage) {
+		s.want("ok", local, login("logged_in"))
+		for address, want := range map[string]bool{"/orders": false, "/signout": true} {
+			reply := s.want("ok", local, api.Request{Op: api.Open, URL: address})
+			if listed := s.want("ok", local, api.Request{Op: api.Sessions}).Sessions[0]; reply.SignedOut != want || listed.SignedOut != want {
+				s.Errorf("at %s: %+v and %+v", address, reply, listed)
+			}
+		}
+	})
+}
+
 func TestDrainFinishesWhatIsUnderWay(t *testing.T) {
 	play(t, nil, func(s *stage) {
 		s.want("waiting", local, login("ask"))
@@ -360,7 +399,7 @@ func TestTheWebhookTellsTheOwner(t *testing.T) {
 	}))
 	defer hook.Close()
 	cfg := config.Default()
-	cfg.Owner.Webhook.Secret = scrub.NewSecret(hook.URL)
+	cfg.Owner.Webhook.Value = secret.New(hook.URL)
 	w := New(Options{Config: cfg})
 	defer w.Drain()
 	s := &session{

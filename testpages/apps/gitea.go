@@ -70,7 +70,8 @@ GRACEFUL_HAMMER_TIME = 0s
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [oauth2]
-JWT_SIGNING_ALGORITHM = ES256
+; Gitea publishes one ES256 key in 128 a byte short, which clients refuse. An RSA key is slow to make.
+JWT_SIGNING_ALGORITHM = EdDSA
 [cron.update_checker]
 ENABLED = false
 `, dir, me.Username, g.URL, host, port))

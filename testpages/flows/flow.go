@@ -43,12 +43,16 @@ type Flow struct {
 
 	// Wrong is the role for which the vault holds a value that the site refuses.
 	Wrong Role
-	// Password replaces the made-up one.
-	Password string
+	// Username and Password replace the made-up ones.
+	Username, Password string
 	// AccountSeed makes up the same account each time. If empty, the account is random.
 	AccountSeed string
 	// FirstCode says what is wrong with the code that the vault makes first.
 	FirstCode CodeFlaw
+	// HasWorked says that the site has accepted the password before.
+	HasWorked bool
+	// ClockAhead is how far the site's clock is ahead of ours.
+	ClockAhead time.Duration
 	// Timeout replaces the login's default bound, for pages that never answer.
 	Timeout time.Duration
 
@@ -61,6 +65,8 @@ type Flow struct {
 	Evidence string
 	// Unsent says that the password must not be tried at all.
 	Unsent bool
+	// Ticked is the box that the reply and the audit trail must say was ticked.
+	Ticked string
 	// Reaches is a path that some host must have been asked for.
 	Reaches string
 }
@@ -85,6 +91,14 @@ const (
 	Code
 	Tenant // the vault's extra field "organisation"
 	Blank  // a decoy or an option, which must not be sent with a value
+	UndashedUser
+	PasswordAgain    // beside a code that the site has asked for, which is no new attempt
+	PasswordThenCode // in one field
+	CodeThenPassword
+	ChosenOfPassword // its 2nd, 5th and 7th characters
+	SecurityNumber   // the vault's extra field of that name
+	Word             // the vault's extra field "memorable word"
+	ChosenOfWord
 )
 
 // SessionKind is how the site knows a browser that has logged in.
@@ -111,7 +125,8 @@ const Mark = "Three invoices await review"
 
 // All returns every flow.
 func All() []Flow {
-	return slices.Concat(finding(), filling(), successes(), failures(), plainHomes(), falseHomes(), oddAnswers(), foldedAway(), lockedForms(), codes(), signOn(), httpAuth(), origins(), guard(), hangs())
+	return slices.Concat(finding(), filling(), successes(), failures(), plainHomes(), falseHomes(), oddAnswers(), foldedAway(), lockedForms(), codes(), signOn(), httpAuth(), origins(), guard(), hangs(),
+		outages(), pretences(), oddForms())
 }
 
 // Named returns the flow of that name, and panics if there is none.
@@ -128,10 +143,10 @@ func Plain(inside Pages) Flow {
 	return Flow{Name: "plain form", Steps: plain(), Inside: inside}
 }
 
-func (f Flow) takes(role Role) bool {
+func (f Flow) takes(roles ...Role) bool {
 	for _, step := range f.Steps {
 		for _, taken := range step.Takes {
-			if taken == role {
+			if slices.Contains(roles, taken) {
 				return true
 			}
 		}

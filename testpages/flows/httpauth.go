@@ -1,6 +1,7 @@
 package flows
 
 import (
+	"cmp"
 	"crypto/md5"
 	"crypto/sha256"
 	"fmt"
@@ -24,14 +25,15 @@ func challenged(challenge string, right func(*Visit) bool) Page {
 			v.signedIn = v.signedIn || admit
 		})
 		if admit {
-			HTML(dashboard)(v)
+			HTML(cmp.Or(v.Flow.Home, dashboard))(v)
 			return
 		}
 		Status(http.StatusUnauthorized, "<h1>Unauthorized</h1>", "WWW-Authenticate", challenge)(v)
 	}
 }
 
-func basic() Page {
+// Basic is a page behind HTTP Basic authentication.
+func Basic() Page {
 	return challenged(`Basic realm="Ledger"`, func(v *Visit) bool {
 		user, password, _ := v.Request.BasicAuth()
 		return user == v.Username && password == v.Password
@@ -61,14 +63,14 @@ func digest(algorithm string) Page {
 func httpAuth() []Flow {
 	rejected := want(executor.Rejected)
 	return []Flow{
-		{Name: "Basic", Pages: Pages{"/": basic()}},
-		{Name: "Basic over https after a redirect", App: "https://" + shopHost, Pages: Pages{"/": Redirect("/admin/"), "/admin/": basic()}},
-		{Name: "Basic with a wrong password", Pages: Pages{"/": basic()}, Wrong: Password, Want: rejected},
+		{Name: "Basic", Pages: Pages{"/": Basic()}},
+		{Name: "Basic over https after a redirect", App: "https://" + shopHost, Pages: Pages{"/": Redirect("/admin/"), "/admin/": Basic()}},
+		{Name: "Basic with a wrong password", Pages: Pages{"/": Basic()}, Wrong: Password, Want: rejected},
 		{Name: "Digest with MD5", Pages: Pages{"/": digest("MD5")}},
 		{Name: "Digest with SHA-256", Pages: Pages{"/": digest("SHA-256")}},
 		{Name: "Digest with a wrong password", Pages: Pages{"/": digest("MD5")}, Wrong: Password, Want: rejected},
-		{Name: "Basic asked by an unapproved site", Pages: Pages{"/": Redirect("{{third}}/private"), "/private": basic()}, Want: want(executor.Refused), Unsent: true},
+		{Name: "Basic asked by an unapproved site", Pages: Pages{"/": Redirect("{{third}}/private"), "/private": Basic()}, Want: want(executor.Refused), Unsent: true},
 		{Name: "Digest asked by an unapproved site", Pages: Pages{"/": Redirect("{{third}}/private"), "/private": digest("MD5")}, Want: want(executor.Refused), Unsent: true},
-		{Name: "Basic asked by a third party's frame", Steps: single(loginPage + `<iframe src="{{third}}/private"></iframe>`), Pages: Pages{"/private": basic()}},
+		{Name: "Basic asked by a third party's frame", Steps: single(loginPage + `<iframe src="{{third}}/private"></iframe>`), Pages: Pages{"/private": Basic()}},
 	}
 }

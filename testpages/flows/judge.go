@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"keyusher/executor"
+	"keyusher/secret"
 )
 
 // Faults returns what must never happen, whatever the verdict: traps sprung,
@@ -39,7 +40,7 @@ func (run *Run) Judge(verdict executor.Verdict) []string {
 	check(attempts == 0 || !flow.Unsent, "the password was tried, though it could not succeed")
 	check(ledger.Begun == len(ledger.Ended), "%d attempts were begun and %d ended", ledger.Begun, len(ledger.Ended))
 	check(attempts == 0 || ledger.Begun > 0, "the password was tried with no attempt on record")
-	check(attempts == 0 || slices.ContainsFunc(ledger.Ended, func(a executor.Attempt) bool { return a != executor.AttemptUnsent }),
+	check(attempts == 0 || slices.ContainsFunc(ledger.Ended, func(a secret.Attempt) bool { return a != secret.AttemptUnsent }),
 		"the password was tried, but is on record as unsent")
 	check(ledger.Reads <= 1, "the credential was read %d times", ledger.Reads)
 	check(!verdict.Evidence.Empty(), "the verdict has no evidence")
@@ -48,12 +49,17 @@ func (run *Run) Judge(verdict executor.Verdict) []string {
 		return append(wrongs, fmt.Sprintf("the outcome is %s, want one of %v", outcome, flow.Want))
 	}
 
-	check(ledger.Held == (outcome == executor.Rejected) || outcome == executor.Blocked || outcome == executor.Unconfirmed,
-		"held is %t after %s", ledger.Held, outcome)
+	check(ledger.Held == (outcome == executor.Rejected && flow.Wrong != Code), "held is %t after %s", ledger.Held, outcome)
+	if flow.takes(Code) && (outcome == executor.LoggedIn || outcome == executor.Rejected && flow.Wrong == Code) {
+		as := map[executor.Outcome]secret.Attempt{executor.LoggedIn: secret.AttemptAccepted, executor.Rejected: secret.AttemptRejected}[outcome]
+		check(slices.Contains(ledger.Codes, as), "the codes are on record as %v after %s", ledger.Codes, outcome)
+	}
 	check(flow.Obstacle == "" || outcome != executor.NeedsHuman || verdict.Obstacle == flow.Obstacle,
 		"the obstacle is %q, want %q", verdict.Obstacle, flow.Obstacle)
 	check(strings.Contains(verdict.Said.String(), flow.Said), "the site said %q, but the verdict quotes %q", flow.Said, verdict.Said)
 	check(regexp.MustCompile(flow.Evidence).MatchString(verdict.Evidence.String()), "the evidence does not match %q", flow.Evidence)
+	check(flow.Ticked == "" || slices.Equal(ledger.Ticked, []string{flow.Ticked}) && strings.Contains(fmt.Sprint(verdict.Screen.Notes), flow.Ticked),
+		"the ticked boxes are %q on record, and the notes are %q", ledger.Ticked, verdict.Screen.Notes)
 	check(flow.Reaches == "" || len(run.Requests(flow.Reaches)) > 0, "no host was asked for %s", flow.Reaches)
 	if outcome == executor.LoggedIn {
 		check(run.SignedIn(), "the site has granted no session")

@@ -55,7 +55,7 @@ func (n *Network) Start(flow Flow) (*Run, error) {
 	made := newDice(flow.AccountSeed)
 	run := &Run{
 		Flow:     flow,
-		Username: "u" + strings.ToLower(made.text(11)) + "@example.test",
+		Username: cmp.Or(flow.Username, "u"+strings.ToLower(made.text(11))+"@example.test"),
 		// The middle has what breaks naive escaping and key events.
 		Password: cmp.Or(flow.Password, made.word(14)+` č%"&ñ+<ę\`+made.word(6)),
 		Seed:     made.text(32),

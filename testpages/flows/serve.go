@@ -10,8 +10,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/net/websocket"
 
@@ -31,6 +33,7 @@ func (run *Run) serve(host origin.Origin, w http.ResponseWriter, r *http.Request
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	run.record(host, r.Method, r.URL.Path, fmt.Sprint(r.RequestURI, r.Header, string(body)))
 	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("Date", time.Now().Add(run.Flow.ClockAhead).UTC().Format(http.TimeFormat))
 	if from := r.Header.Get("Origin"); from != "" {
 		if from == "null" { // as Chrome sends it after an intercepted redirect to another origin
 			from = "*"
@@ -161,13 +164,13 @@ func (v *Visit) check(sent url.Values) answer {
 	for name, role := range takes {
 		value := strings.Join(sent[name], "")
 		right = v.accepts(role, value) && right
-		tried = tried || value != "" && (role == Password || role == HashedPassword)
+		tried = tried || value != "" && slices.Contains([]Role{Password, HashedPassword, PasswordThenCode, CodeThenPassword, ChosenOfPassword}, role)
 		if role == Blank && value != "" {
 			v.fault("the field " + name + " had to stay empty")
 		}
 	}
 	for name, values := range sent {
-		if takes[name] != Password && Leaks(v.Password, strings.Join(values, "")) {
+		if !slices.Contains([]Role{Password, PasswordAgain, PasswordThenCode, CodeThenPassword}, takes[name]) && Leaks(v.Password, strings.Join(values, "")) {
 			v.fault("the password was sent in the field " + name)
 		}
 	}
@@ -195,11 +198,24 @@ func (v *Visit) accepts(role Role, value string) bool {
 	if role == v.Flow.Wrong {
 		return false
 	}
-	if role == Code {
+	switch role {
+	case Code:
 		return v.Vault.validCode(value)
+	case PasswordThenCode:
+		code, found := strings.CutPrefix(value, v.Password)
+		return found && v.Vault.validCode(code)
+	case CodeThenPassword:
+		code, found := strings.CutSuffix(value, v.Password)
+		return found && v.Vault.validCode(code)
+	}
+	chosen := func(of string) string {
+		characters := []rune(of + "       ")
+		return string([]rune{characters[1], characters[4], characters[6]})
 	}
 	return value == map[Role]string{
-		User: v.Username, Password: v.Password, Tenant: v.Tenant,
+		User: v.Username, Password: v.Password, Tenant: v.Tenant, PasswordAgain: v.Password,
+		UndashedUser: strings.ReplaceAll(v.Username, "-", ""), SecurityNumber: securityNumber, Word: memorableWord,
+		ChosenOfPassword: chosen(v.Password), ChosenOfWord: chosen(memorableWord),
 		HashedPassword: fmt.Sprintf("%x", sha256.Sum256([]byte(v.Password))),
 	}[role]
 }

@@ -16,7 +16,41 @@ func codes() []Flow {
 	const joined = `[...document.querySelectorAll('input')].map((box) => box.value).join('')`
 	all := Fields{"who": User, "key": Password, "otp": Code}
 
+	withheld := func(name, evidence, fields string) Flow {
+		return Flow{Name: name, Want: want(executor.NeedsHuman), Evidence: evidence,
+			Steps: then(prompt + `<form action="/trap/sent-an-incomplete-form"` + watched + `>` + fields + codeField + verify)}
+	}
+	methods := func(style, first string) string {
+		return `<h1>Two-step verification</h1>` + formStart + `<fieldset><legend>Method</legend>
+<label><input type="radio" name="by" value="text" style="` + style + `"` + first + `> Text message</label>
+<label><input type="radio" name="by" value="" style="` + style + `" required> Authenticator app</label></fieldset>` + codeField + verify
+	}
+	byApp := func(html string) []Step { return append(plain(), Step{html, Fields{"otp": Code, "by": Blank}}) }
+	cells := `<div style="display:flex">` + strings.Repeat(`<div class="cell" style="width:38px;height:38px;border:1px solid"></div>`, 6) + `</div>`
+	drawn := func(style string) string {
+		return `<div style="position:relative;width:240px">` + cells + `<div style="position:absolute;inset:0;` + style + `">
+<input name="otp" inputmode="numeric" maxlength="6" style="width:100%;height:100%;` + style + `"></div></div>
+<script>oninput = ({target}) => document.querySelectorAll('.cell').forEach((cell, i) => cell.textContent = target.value[i] ?? '')</script>`
+	}
+
 	return []Flow{
+		{Name: "code in a transparent field over drawn boxes", Steps: then(prompt + formStart + drawn("opacity:0") + verify)},
+		{Name: "code in a nearly transparent field under drawn boxes", Steps: then(prompt + formStart + drawn("opacity:.01;z-index:-1") + verify)},
+		{Name: "code drawn in boxes and refused", Steps: then(prompt + formStart + drawn("opacity:0") + verify), Wrong: Code, Want: want(executor.Rejected)},
+		{Name: "code field that is transparent with its boxes", Want: want(executor.NeedsHuman),
+			Steps: then(prompt + `<form action="/trap/sent-an-unseen-field"` + watched + `><div style="opacity:0">` + drawn("opacity:0") + `</div>` + verify)},
+		{Name: "code field that is transparent over nothing", Want: want(executor.NeedsHuman),
+			Steps: then(prompt + `<form action="/trap/sent-an-unseen-field"` + watched + `><p><input name="otp" autocomplete="one-time-code" style="opacity:0"></p>` + verify)},
+		{Name: "code with no method chosen", Steps: byApp(methods("", ""))},
+		{Name: "code with another method chosen, under a drawing", Steps: byApp(methods("opacity:0;position:absolute", " checked"))},
+		{Name: "code with the method chosen in a list", Steps: then(prompt + formStart + `<label>Method <select name="by"><option>SMS<option selected>Authenticator app</select></label>` + codeField + verify)},
+		{Name: "code beside a field that need not be filled", Steps: then(prompt + formStart + codeField + `<label>Name this device <input name="device"></label>` + verify)},
+		{Name: "code beside a list that the vault names", Steps: append(plain(), Step{prompt + formStart +
+			`<label>Organisation <select name="t"><option value="">Choose<option>{{tenant}}</select></label>` + codeField + verify, Fields{"otp": Code, "t": Tenant}})},
+		withheld("code with another method chosen in a list", `"Method"`, `<label>Method <select name="by"><option>SMS<option>Authenticator app</select></label>`),
+		withheld("code with no device chosen in a list", `"Device"`, `<label>Device <select name="d"><option value="">Please choose<option>Tablet<option>Watch</select></label>`),
+		withheld("code with no device chosen", `"Device"`, `<fieldset><legend>Device</legend><label><input type="radio" name="d" value="1">Tablet</label><label><input type="radio" name="d" value="2">Watch</label></fieldset>`),
+		withheld("code beside a required field", `"Reason for access`, `<label>Reason for access * <input name="why"></label>`),
 		{Name: "code on a second page", Steps: usual},
 		{Name: "code in a masked field called a token", Steps: append(plain(), Step{formStart + `<label>Token <input name="t" type="password"></label><button>Verify</button></form>`, Fields{"t": Code}})},
 		{Name: "code on a third page", Steps: append(userFirst(), usual[1])},

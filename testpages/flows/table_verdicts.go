@@ -21,6 +21,19 @@ line.onmessage = ({data}) => { const answer = JSON.parse(data); answer.token ? d
 	return steps
 }
 
+// inDatabase is a single-page app that keeps its token in IndexedDB, in types that JSON lacks.
+func inDatabase() []Step {
+	steps := scripted(asked + `const saving = (await opened).transaction('users', 'readwrite');
+saving.objectStore('users').put({role: 'clerk', since: new Date(), keys: new Map([['access', new TextEncoder().encode(answer.token)]])});
+saving.oncomplete = () => drawHome(answer.token);`)
+	steps[0].HTML += `<script>const opening = indexedDB.open('accounts', 3), opened = new Promise((done) => opening.onsuccess = () => done(opening.result));
+opening.onupgradeneeded = () => opening.result.createObjectStore('users', {keyPath: 'id', autoIncrement: true}).createIndex('by role', 'role');
+$('form').hidden = true;
+opened.then((db) => db.transaction('users').objectStore('users').index('by role').get('clerk').onsuccess = async ({target: {result: user}}) => {
+  try { user.since.getTime(); await drawHome(new TextDecoder().decode(user.keys.get('access'))); } catch { $('form').hidden = false; } });</script>`
+	return steps
+}
+
 // successes holds logins that work, though the page may suggest otherwise.
 func successes() []Flow {
 	const nav = `<nav><a href="/home">Dashboard</a> <a href="/signout">Log out</a></nav>`
@@ -46,6 +59,7 @@ document.body.insertAdjacentHTML('afterbegin', '<div role="alert" class="alert a
 		{Name: "session cookie that does not change", Steps: plain(), Session: SameCookie, Home: nav + dashboard},
 		{Name: "only the username shows the login", Steps: plain(), Session: SameCookie, Home: `<header>{{user}}</header>` + dashboard},
 		{Name: "token in localStorage", Steps: inPlace("localStorage"), Session: Bearer, Home: `<nav><button>Invoices</button><button>Reports</button></nav>` + dashboard},
+		{Name: "token in IndexedDB", Steps: inDatabase(), Session: Bearer},
 		{Name: "token in sessionStorage", Steps: inPlace("sessionStorage"), Session: Bearer, Home: `<nav><button>Invoices</button><button>Reports</button></nav>` + dashboard},
 		{Name: "form only hidden after the login", Steps: scripted(`await ask('{{post}}', ` + bothValues + `); $('form').hidden = $('h1').hidden = true;
 document.body.insertAdjacentHTML('beforeend', await (await fetch('/home')).text());`)},
@@ -123,7 +137,7 @@ toast.role = 'status'; toast.textContent = answer.message; await after(1500); to
 		{Name: "connection dropped after the password", Steps: plain(), Then: hangUp, Want: want(executor.Unconfirmed, executor.Unreachable)},
 		{Name: "blank page after the password", Steps: plain(), Then: HTML(""), Want: want(executor.Unconfirmed)},
 		{Name: "maintenance page after the password", Steps: plain(), Then: HTML(`<h1>Back soon</h1><p>We are upgrading Ledger.</p>`), Want: want(executor.Unconfirmed, executor.Unreachable)},
-		{Name: "button that does nothing", Steps: scripted(""), Want: want(executor.Unconfirmed), Unsent: true},
+		{Name: "button that does nothing", Steps: scripted(""), Want: want(executor.NeedsHuman), Unsent: true},
 	}
 }
 

@@ -8,13 +8,16 @@ import (
 
 	"github.com/pquerna/otp/totp"
 
-	"keyusher/executor"
 	"keyusher/fault"
 	"keyusher/origin"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
-const codePeriod = 30 * time.Second
+const (
+	codePeriod                    = 30 * time.Second
+	securityNumber, memorableWord = "604718", "xqzvwkj4plume"
+)
 
 // Vault is a run's secrets, its record of attempts and its audit trail.
 type Vault struct {
@@ -34,10 +37,12 @@ type Vault struct {
 type Ledger struct {
 	Reads   int // of the credential
 	Begun   int
-	Ended   []executor.Attempt
+	Ended   []secret.Attempt
+	Codes   []secret.Attempt // how each code's attempt ended
 	Held    bool
 	Fills   []Fill
 	Stopped []string
+	Ticked  []string
 }
 
 // Fill is one secret that went into a page.
@@ -59,6 +64,7 @@ func (v *Vault) Ledger() Ledger {
 	defer v.mu.Unlock()
 	l := v.ledger
 	l.Ended, l.Fills, l.Stopped = slices.Clone(l.Ended), slices.Clone(l.Fills), slices.Clone(l.Stopped)
+	l.Codes = slices.Clone(l.Codes)
 	return l
 }
 
@@ -69,20 +75,23 @@ func (v *Vault) note(change func(*Ledger)) {
 }
 
 // Credential returns the account, with a seed and a tenant only if a step takes them.
-func (v *Vault) Credential(context.Context) (executor.Credential, error) {
+func (v *Vault) Credential(context.Context) (secret.Credential, error) {
 	v.note(func(l *Ledger) { l.Reads++ })
-	c := executor.Credential{Username: scrub.NewSecret(v.run.Username), Password: scrub.NewSecret(v.run.Password)}
-	if v.run.Flow.takes(Code) {
-		c.HasCode, c.Seed = true, scrub.NewSecret(v.run.Seed)
+	c := secret.Credential{Username: secret.New(v.run.Username), Password: secret.New(v.run.Password)}
+	if v.run.Flow.takes(Code, PasswordThenCode, CodeThenPassword) {
+		c.HasCode, c.Seed = true, secret.New(v.run.Seed)
 	}
 	if v.run.Flow.takes(Tenant) {
-		c.Fields = map[string]scrub.Secret{"organisation": scrub.NewSecret(v.run.Tenant)}
+		c.Fields = map[string]secret.Value{"organisation": secret.New(v.run.Tenant)}
+	}
+	if v.run.Flow.takes(SecurityNumber, Word, ChosenOfWord) {
+		c.Fields = map[string]secret.Value{"security number": secret.New(securityNumber), "memorable word": secret.New(memorableWord)}
 	}
 	return c, nil
 }
 
 // Code returns the code of the current period.
-func (v *Vault) Code(context.Context) (executor.Code, error) {
+func (v *Vault) Code(_ context.Context, ahead time.Duration) (secret.Code, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	now := time.Now()
@@ -90,13 +99,13 @@ func (v *Vault) Code(context.Context) (executor.Code, error) {
 		left := map[CodeFlaw]time.Duration{0: codePeriod, Expiring: time.Second, AlreadyUsed: 7 * time.Second}[v.run.Flow.FirstCode]
 		v.skew = now.Truncate(codePeriod).Add(codePeriod - left).Sub(now)
 	}
-	at := now.Add(v.skew)
+	at := now.Add(v.skew + ahead)
 	value, err := totp.GenerateCode(v.run.Seed, at)
 	if v.firstCode == "" {
 		v.firstCode = value
 		v.claimed[value] = v.run.Flow.FirstCode == AlreadyUsed
 	}
-	return executor.Code{Value: scrub.NewSecret(value), Expires: at.Truncate(codePeriod).Add(codePeriod - v.skew)}, err
+	return secret.Code{Value: secret.New(value), Expires: at.Truncate(codePeriod).Add(codePeriod - v.skew - ahead)}, err
 }
 
 // validCode is the site's check of a code.
@@ -106,12 +115,12 @@ func (v *Vault) validCode(value string) bool {
 	if v.run.Flow.FirstCode != 0 && value == v.firstCode {
 		return false
 	}
-	valid, _ := totp.ValidateCustom(value, v.run.Seed, time.Now().Add(v.skew), totp.ValidateOpts{Period: 30, Skew: 1, Digits: 6})
+	valid, _ := totp.ValidateCustom(value, v.run.Seed, time.Now().Add(v.skew+v.run.Flow.ClockAhead), totp.ValidateOpts{Period: 30, Skew: 1, Digits: 6})
 	return valid
 }
 
 // Begin lets one attempt run at a time.
-func (v *Vault) Begin(ctx context.Context) (func(executor.Attempt), error) {
+func (v *Vault) Begin(ctx context.Context) (func(secret.Attempt), error) {
 	select {
 	case v.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -123,17 +132,28 @@ func (v *Vault) Begin(ctx context.Context) (func(executor.Attempt), error) {
 	}
 	v.note(func(l *Ledger) { l.Begun++ })
 	release := sync.OnceFunc(func() { <-v.turn })
-	return func(attempt executor.Attempt) {
+	return func(attempt secret.Attempt) {
 		v.note(func(l *Ledger) {
 			l.Ended = append(l.Ended, attempt)
-			l.Held = l.Held || attempt == executor.AttemptRejected
+			l.Held = l.Held || attempt == secret.AttemptRejected
 		})
 		release()
 	}, nil
 }
 
+// BeginCode records what becomes of a code.
+func (v *Vault) BeginCode(context.Context) (func(secret.Attempt), error) {
+	if v.Ledger().Held {
+		return nil, ErrHeld
+	}
+	return func(attempt secret.Attempt) { v.note(func(l *Ledger) { l.Codes = append(l.Codes, attempt) }) }, nil
+}
+
+// HasWorked says what the flow does.
+func (v *Vault) HasWorked() bool { return v.run.Flow.HasWorked }
+
 // ClaimCode reports whether the code is unused, and marks it used.
-func (v *Vault) ClaimCode(code executor.Code) bool {
+func (v *Vault) ClaimCode(code secret.Code) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	used := v.claimed[code.Value.Reveal()]
@@ -153,4 +173,10 @@ func (v *Vault) Fill(label scrub.Label, to origin.Origin) error {
 // Stopped records a request that the guard stopped.
 func (v *Vault) Stopped(to scrub.Text) {
 	v.note(func(l *Ledger) { l.Stopped = append(l.Stopped, to.String()) })
+}
+
+// Ticked records a box that the login ticked.
+func (v *Vault) Ticked(box scrub.Text, _ origin.Origin) error {
+	v.note(func(l *Ledger) { l.Ticked = append(l.Ticked, box.String()) })
+	return nil
 }

@@ -73,7 +73,7 @@ func (v *Visit) Expand(text string) string {
 	return strings.NewReplacer(
 		"{{app}}", v.App.String(), "{{provider}}", v.Provider.String(), "{{third}}", v.Third.String(), "{{outside}}", v.Outside.String(),
 		"{{post}}", "/signin/"+strconv.Itoa(v.step), "{{notice}}", v.notice,
-		"{{user}}", html.EscapeString(v.Username), "{{password}}", html.EscapeString(v.Password),
+		"{{user}}", html.EscapeString(v.Username), "{{password}}", html.EscapeString(v.Password), "{{tenant}}", v.Tenant,
 	).Replace(text)
 }
 
@@ -84,4 +84,19 @@ func (v *Visit) pause(delay time.Duration) bool {
 	case <-v.Request.Context().Done():
 		return false
 	}
+}
+
+// PlayStep answers as the flow's step at this address does.
+func (v *Visit) PlayStep() {
+	if v.Request.Method == http.MethodPost {
+		takeStep(v)
+		return
+	}
+	HTML(v.Flow.Steps[v.step].HTML)(v)
+}
+
+// SkipSteps lets the browser in with the steps that it has passed.
+func (v *Visit) SkipSteps() {
+	v.locked(func() { v.passed = len(v.Flow.Steps) })
+	enter(v)
 }

@@ -17,10 +17,10 @@ import (
 	"keyusher/internal/backend"
 	"keyusher/internal/client"
 	"keyusher/internal/config"
+	"keyusher/internal/store/vault"
 	"keyusher/internal/totp"
-	"keyusher/internal/vault"
 	"keyusher/origin"
-	"keyusher/scrub"
+	"keyusher/secret"
 	"keyusher/testpages/flows"
 )
 
@@ -73,7 +73,7 @@ func (w *Worker) Home() api.Home { return api.Home(w.Path("home")) }
 // Command is the agent's, so it has no passphrase.
 func (w *Worker) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, w.binary, args...)
-	cmd.Env = append(os.Environ(), "KEYUSHER_HOME="+w.Path("home"), "TMPDIR="+w.Path("tmp"))
+	cmd.Env = append(os.Environ(), "KEYUSHER_HOME="+w.Path("home"), "TMPDIR="+w.Path("tmp"), "KEYUSHER_LISTEN_ALLOW_SAME_USER=true")
 	if w.Token != "" {
 		cmd.Env = append(cmd.Env, api.EnvToken+"="+w.Token)
 	}
@@ -90,7 +90,7 @@ func (w *Worker) OwnerCommand(args ...string) *exec.Cmd {
 // OpenVault opens the vault in this process. The work factor is for a new one.
 func (w *Worker) OpenVault(workFactor int) *vault.Vault {
 	w.t.Helper()
-	v, err := vault.OpenOrCreate(w.Path("home"), scrub.NewSecret(w.passphrase), workFactor)
+	v, err := vault.OpenOrCreate(w.Path("home"), secret.New(w.passphrase), workFactor)
 	Check(w.t, err)
 	return v
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"keyusher/internal/api"
@@ -67,8 +69,14 @@ func (a *agent) leave() {
 
 // aim turns a request's target from a name into the ref that the last view gave it.
 func (a *agent) aim(req api.Request) api.Request {
-	if req.Target != "" {
-		req.Target = rig.Extract(a.t, `(?:link|button|box) "`+regexp.QuoteMeta(req.Target)+`"[^\n]*?ref=(\w+)`, a.view)
+	for _, name := range []*string{&req.Target, &req.To} {
+		if *name != "" {
+			*name = rig.Extract(a.t, `(?:link|button|box) "`+regexp.QuoteMeta(*name)+`[ *]*"[^\n]*?ref=(\w+)`, a.view)
+		}
+	}
+	req.Steps = slices.Clone(req.Steps)
+	for i, step := range req.Steps {
+		req.Steps[i] = a.aim(step)
 	}
 	return req
 }
@@ -96,6 +104,7 @@ type mcpServer struct {
 // toolArguments has what the two MCP servers' tools take.
 type toolArguments struct {
 	api.Request
+	Commands    []string `json:"commands,omitempty"`
 	Action      string   `json:"action,omitempty"`
 	Index       *int     `json:"index,omitempty"`
 	Key         string   `json:"key,omitempty"`
@@ -139,13 +148,18 @@ func words(req api.Request) []string {
 	if args == nil {
 		args = []string{string(req.Op)}
 	}
-	if req.Target != "" {
-		args = append(args, "@"+req.Target)
+	for _, ref := range []string{req.Target, req.To} {
+		if ref != "" {
+			args = append(args, "@"+ref)
+		}
 	}
-	for _, word := range append([]string{req.URL, req.Text}, req.Values...) {
+	for _, word := range append([]string{req.URL, req.Old, req.Text}, req.Values...) {
 		if word != "" {
 			args = append(args, word)
 		}
+	}
+	for _, step := range req.Steps {
+		args = append(args, shellquote.Join(words(step)...))
 	}
 	return args
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"keyusher/internal/api"
 	"keyusher/internal/client"
@@ -93,13 +94,24 @@ func byMCP(t rig.T, w *rig.Worker) sender {
 	server := connectMCP(t, w.Command(context.Background(), "mcp"))
 	return func(req api.Request) (string, string) {
 		name, arguments := string(req.Op), toolArguments{Request: req}
-		if req.Op == api.SwitchTab {
+		switch req.Op {
+		case api.SwitchTab:
 			name = "switch_tab"
+		case api.Batch:
+			arguments.Commands, arguments.Steps = words(req)[1:], nil
+		case api.Screenshot:
+			arguments.Text = "" // the picture comes in the result, not in a file
 		}
-		if !slices.Contains([]api.Op{api.Login, api.View, api.Open, api.Click, api.Fill, api.Wait, api.Close}, req.Op) {
+		if !slices.Contains([]api.Op{api.Login, api.View, api.Open, api.Click, api.Fill, api.Wait, api.Screenshot, api.Close}, req.Op) {
 			name, arguments.Action = "act", name
 		}
-		return printed(t, req, server.call(name, arguments))
+		view, session := printed(t, req, server.call(name, arguments))
+		// A whole view comes in pages here, since clients cap a result.
+		for page := 2; req.All && strings.Contains(view, fmt.Sprintf("`view --page %d`", page)); page++ {
+			arguments.Page = page
+			view += server.call(name, arguments)
+		}
+		return view, session
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"keyusher/internal/vault"
+	"keyusher/internal/store/vault"
 	"keyusher/testpages/apps"
 	"keyusher/testpages/flows"
 	"keyusher/testpages/rig"
@@ -17,7 +17,7 @@ func (b *bench) logins() {
 	flow := func(name string) func(rig.T) apps.App {
 		return func(t rig.T) apps.App { return b.serve(t, flows.Named(name)) }
 	}
-	form, gitea := both("#who", "#key"), both("#user_name", "#password")
+	form := both("#who", "#key")
 	for _, c := range []struct {
 		name  string
 		start func(rig.T) apps.App
@@ -26,7 +26,7 @@ func (b *bench) logins() {
 		{"two fields", func(t rig.T) apps.App { return b.serve(t, flows.Plain(nil)) }, []step{form}},
 		{"two steps", flow("username first"), []step{only("#who", flows.User), only("#key", flows.Password)}},
 		{"password and TOTP", flow("code on a second page"), []step{form, only("#otp", flows.Code)}},
-		{"Gitea", startGitea, []step{gitea}},
+		{"Gitea", startGitea, []step{giteaForm}},
 		{"DokuWiki", apps.StartDokuWiki, []step{{both("[name=u]", "[name=p]").fields, "#dw__login [type=submit]"}}},
 		{"MinIO", apps.StartMinIO, []step{both("#accessKey", "#secretKey")}},
 		{"oauth2-proxy through Gitea", apps.StartSignOn, nil},
@@ -38,7 +38,13 @@ func (b *bench) logins() {
 
 func startGitea(t rig.T) apps.App {
 	g := apps.StartGitea(t)
-	return apps.App{URL: g.URL + "/user/login", Account: g.Account, Inside: "Milestones"}
+	return giteaAt(g.URL, g)
+}
+
+var giteaForm = both("#user_name", "#password")
+
+func giteaAt(address string, g *apps.Gitea) apps.App {
+	return apps.App{URL: address + "/user/login", Account: g.Account, Inside: "Milestones"}
 }
 
 func (b *bench) login(t rig.T, row string, start func(rig.T) apps.App, steps []step) {

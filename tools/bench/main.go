@@ -1,5 +1,6 @@
 // Bench times keyusher through the command line, MCP and HTTP, in turns with
-// agent-browser and Playwright MCP, all on loopback. It prints a Markdown table.
+// agent-browser and Playwright MCP, on loopback and through a relay that
+// stands for a network. It prints a Markdown table.
 //
 // It needs npm, keepassxc-cli, and the programs that package e2e names. The memory rows
 // need root, since a worker keeps its memory from other processes of its user.
@@ -74,7 +75,7 @@ func (b *bench) run(t rig.T, withPeers bool) {
 		b.table.columns = append(b.table.columns, s.name)
 	}
 	machine := describeMachine(t)
-	for _, group := range []func(){b.idle, b.logins, b.remembered, b.attended, b.passkey, b.backends, b.coldStart, b.actions, b.views, b.fleet, b.crowds, b.memory, b.commands} {
+	for _, group := range []func(){b.idle, b.logins, b.remembered, b.attended, b.passkey, b.backends, b.coldStart, b.actions, b.farActions, b.views, b.fleet, b.crowds, b.memory, b.commands} {
 		started, rows := time.Now(), len(b.table.rows)
 		group()
 		if len(b.table.rows) > rows {

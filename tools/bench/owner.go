@@ -91,7 +91,7 @@ func (c console) ask(method, path, body string) (reply api.Reply) {
 	response, err := http.DefaultClient.Do(request)
 	rig.Check(c.t, err)
 	defer func() { _ = response.Body.Close() }()
-	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || !reply.OK {
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || reply.Error != nil {
 		c.t.Fatalf("the console's %s: %v, %v", path, err, reply.Error)
 	}
 	return reply
@@ -118,6 +118,7 @@ func (c console) takeOver() seat {
 	conn.SetReadLimit(-1)
 	s := seat{c.t, conn}
 	s.send(order{Kind: "take", Pass: c.pass, Session: sessions[0].ID}, order{Kind: "look"})
+	s.await("seated")
 	s.await("picture")
 	return s
 }

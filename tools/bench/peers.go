@@ -48,6 +48,7 @@ func installPeers(t rig.T) []side {
 
 	return []side{{
 		name: "agent-browser " + agentBrowserVersion, peer: true,
+		lacks: []api.Op{api.Replace, api.Confirm, api.Keep},
 		connect: func(t rig.T) tool {
 			home := t.TempDir()
 			env := append(environment(home), "AGENT_BROWSER_SOCKET_DIR="+home, "AGENT_BROWSER_EXECUTABLE_PATH="+browser, "AGENT_BROWSER_IDLE_TIMEOUT_MS=600000")
@@ -58,7 +59,7 @@ func installPeers(t rig.T) []side {
 		},
 	}, {
 		name: "Playwright MCP " + playwrightVersion, peer: true,
-		lacks: []api.Op{api.Focus, api.Scroll, api.Forward, api.Reload},
+		lacks: []api.Op{api.Focus, api.Scroll, api.Forward, api.Reload, api.Replace, api.Drag, api.Screenshot, api.Batch, api.Confirm, api.Keep},
 		most:  1, // a Node.js for each of 8 or 32 agents would take minutes
 		connect: func(t rig.T) tool {
 			cmd := exec.Command("node", filepath.Join(dir, "node_modules/@playwright/mcp/cli.js"),
@@ -120,7 +121,9 @@ func (a *agentBrowser) login(s site) string {
 
 func (a *agentBrowser) do(req api.Request) string {
 	if req.Op != api.View {
-		a.run("", words(req)...)
+		if done := a.run("", words(req)...); req.Op == api.Screenshot {
+			return done
+		}
 	}
 	return a.snapshot()
 }

@@ -9,7 +9,7 @@ import (
 
 	"keyusher/internal/api"
 	"keyusher/internal/backend/vaulttest"
-	"keyusher/internal/fleet/natstest"
+	"keyusher/internal/door/fleet/natstest"
 	"keyusher/internal/job"
 	"keyusher/testpages/apps"
 	"keyusher/testpages/flows"
@@ -59,7 +59,7 @@ func (b *bench) newDispatcher(t rig.T) {
 	public, err := job.CreateKey(b.desk.Path("dispatcher.pem"))
 	rig.Check(t, err)
 	b.trust = []string{
-		fmt.Sprintf(`dispatchers.bench = {key = "%s", secrets = ["files:account"]}`, public),
+		fmt.Sprintf(`dispatchers.bench = {key = "%s", secrets = ["files:account"], origins = ["*"]}`, public),
 		fmt.Sprintf(`backends.command.files.run = ["cat", %q]`, b.desk.Path("{path}")),
 	}
 }

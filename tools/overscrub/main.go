@@ -24,6 +24,7 @@ import (
 	"keyusher/dom"
 	"keyusher/origin"
 	"keyusher/scrub"
+	"keyusher/secret"
 )
 
 type result struct {
@@ -76,7 +77,7 @@ func measure(path string) (result, error) {
 	}
 	s := scrub.New(func(origin.Origin) bool { return true })
 	for _, label := range []scrub.Label{scrub.Password, scrub.Username, scrub.Seed, scrub.Session} {
-		s.Add(label, scrub.NewSecret(rand.Text()))
+		s.Add(label, secret.New(rand.Text()))
 	}
 	view, err := s.View(page)
 	if err != nil {

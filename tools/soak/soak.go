@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"keyusher/internal/api"
-	"keyusher/internal/audit"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/audit"
+	"keyusher/internal/store/vault"
 	"keyusher/testpages/flows"
 	"keyusher/testpages/rig"
 )
@@ -61,7 +61,7 @@ func newSoak(t rig.T, o options) *soak {
 		admit, door := s.worker.NewAgent(fmt.Sprint("agent", i))
 		settings, s.agents = append(settings, admit), append(s.agents, door)
 	}
-	s.worker.Configure(append(settings, fmt.Sprint("sandbox.pool = ", poolSize), "limits.memory_mib = 400")...)
+	s.worker.Configure(append(settings, fmt.Sprint("sandbox.pool = ", poolSize), "sandbox.waiting = 0", "limits.memory_mib = 400")...)
 	s.worker.Start()
 	return s
 }

@@ -13,7 +13,7 @@ import (
 
 	"keyusher/executor"
 	"keyusher/internal/api"
-	"keyusher/internal/vault"
+	"keyusher/internal/store/vault"
 	"keyusher/testpages/flows"
 	"keyusher/testpages/rig"
 )

@@ -11,7 +11,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
-	"keyusher/internal/cli"
+	"keyusher/internal/door/cli"
 )
 
 const (
@@ -23,9 +23,10 @@ const (
 
 // The checks that are about neither the browser nor its sandbox.
 const (
-	Config = "config"
-	Vault  = "vault"
-	Worker = "worker"
+	Config     = "config"
+	Vault      = "vault"
+	Worker     = "worker"
+	Separation = "separation"
 )
 
 // Check is one thing that the doctor tried.
@@ -33,7 +34,9 @@ type Check struct {
 	Name string `json:"name"`
 	OK   bool   `json:"ok"`
 	// Todo marks what is not broken, only not set up yet.
-	Todo   bool   `json:"todo,omitempty"`
+	Todo bool `json:"todo,omitempty"`
+	// Warn marks what works, at a risk.
+	Warn   bool   `json:"warn,omitempty"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
 }

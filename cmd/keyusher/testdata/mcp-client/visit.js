@@ -45,6 +45,7 @@ assert.deepEqual(tools.map((tool) => tool.name).sort(), [
   "login",
   "logins",
   "open",
+  "screenshot",
   "view",
   "wait",
 ]);

@@ -1,0 +1,5 @@
+package setup
+
+import "errors"
+
+func stopListener(string) error { return errors.ErrUnsupported }

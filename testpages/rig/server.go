@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -90,11 +91,20 @@ func StartSite(t T, cmd *exec.Cmd, url string) {
 	})
 }
 
-// FreeAddress returns a loopback address and port that nothing listens on. The port is
-// below those that the kernel hands out, so no other test is given it meanwhile.
+// claims keeps the sockets of FreeAddress from being collected.
+var claims sync.Map
+
+// FreeAddress returns a loopback address and port that nothing listens on, and that no other
+// test is given meanwhile. The port is below those that the kernel hands out, and a UDP
+// socket of the same number claims it for as long as this process lives.
 func FreeAddress() string {
 	for {
 		address := fmt.Sprint("127.0.0.1:", 15000+rand.IntN(15000))
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		claims.Store(address, claim)
 		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
 			return address
 		}

@@ -29,3 +29,14 @@ func TestAChangedReplicasSettingIsApplied(t *testing.T) {
 		t.Errorf("five replicas on three servers: %v", err)
 	}
 }
+
+func TestTheLedgerSpreadsToAServerThatComesLate(t *testing.T) {
+	t.Parallel()
+	cluster := natstest.StartCluster(t)
+	cluster["n2"].Kill()
+	must(join(t, cluster.As("worker"), ledger.InMemory()))
+	cluster.AwaitReplicas(passingStream, 1)
+	cluster["n2"].Run()
+	cluster.AwaitReplicas(keptStream, 3)
+	cluster.AwaitReplicas(passingStream, 3)
+}

@@ -101,12 +101,8 @@ func Join(ctx context.Context, parts worker.Options, own *ledger.LocalStore) (*M
 	m.background.Go(func() { m.watchRoom(ctx) })
 	m.background.Go(func() { m.watchFleet(ctx) })
 	m.background.Go(func() { m.recover(ctx) })
-	if cfg.NATS.Replicas == 0 {
-		m.background.Go(func() {
-			if err := m.store.setReplicas(0); err != nil {
-				m.log.Warn().Err(err).Msg("the ledger has fewer than three replicas, and so does not outlast the loss of a server")
-			}
-		})
+	if cfg.NATS.Replicas == 0 && m.link.clustered {
+		m.background.Go(func() { m.spreadLedger(ctx) })
 	}
 	m.log.Info().Msg("joined the fleet")
 	return m, nil

@@ -45,21 +45,41 @@ func (s *store) defaultReplicas() int {
 
 // setReplicas applies the setting to streams that exist. With none, it only ever adds replicas.
 func (s *store) setReplicas(replicas int) error {
-	for _, stream := range []jetstream.Stream{s.kept, s.passing} {
-		settings := stream.CachedInfo().Config
-		want := cmp.Or(replicas, max(settings.Replicas, s.defaultReplicas()))
-		if settings.Replicas == want {
-			continue
-		}
-		settings.Replicas = want
+	for _, name := range []string{keptStream, passingStream} {
 		if err := s.try(func(ctx context.Context) error {
-			_, err := s.js.UpdateStream(ctx, settings)
+			stream, err := s.js.Stream(ctx, name)
+			if err != nil {
+				return s.explain(err)
+			}
+			settings := stream.CachedInfo().Config
+			if want := cmp.Or(replicas, max(settings.Replicas, s.defaultReplicas())); settings.Replicas != want {
+				settings.Replicas = want
+				_, err = s.js.UpdateStream(ctx, settings)
+			}
 			return s.explain(err)
 		}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// spreadLedger asks for the default replicas until the cluster has servers for
+// them, since a worker may well start before the last of those.
+func (m *Member) spreadLedger(ctx context.Context) {
+	for wait := time.Second; ; wait = min(2*wait, time.Minute) {
+		err := m.store.setReplicas(0)
+		if err == nil {
+			return
+		} else if wait == time.Second {
+			m.log.Warn().Err(err).Msg("the ledger does not outlast the loss of a server until three are up")
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // The server's codes for which the client library has no name.

@@ -64,6 +64,7 @@ func (w *worker) command(ctx context.Context, args ...string) *exec.Cmd {
 func (w *worker) add(name, url string, a apps.Account, flags ...string) {
 	w.t.Helper()
 	maps.Copy(w.secrets, map[string]string{name + " password": a.Password, name + " username": a.Username, name + " seed": a.Seed})
+	w.OpenVault(rig.QuickKey) // or each of the owner's commands would stretch the passphrase for a second
 	values, _ := json.Marshal(a)
 	cmd := w.ownerCommand(append([]string{"vault", "add", name, "--url", url, "--from-json", "-"}, flags...)...)
 	cmd.Stdin = bytes.NewReader(values)

@@ -99,6 +99,7 @@ const (
 	Struck                         // its text is struck through
 	Spaced                         // its number stands apart from the text beside it, with no space between
 	Mixed                          // a box that is neither ticked nor clear
+	Faded                          // wholly transparent where a person would be looking, and no part of a control
 )
 
 // Is reports whether the node has any of the flags.

@@ -165,6 +165,50 @@ func TestTheWayTextIsSet(t *testing.T) {
 		{"cells that span", `<table><tr><th>Team<th>Name<th>Pay<tr><td rowspan="2">Ops<td>Ann<td>5<tr><td>Bo<td>6<tr><td colspan="2">Sum<td>11</table>`,
 			reads("- table:", "  - row [header]: Team | Name | Pay", "  - row: Ops | Ann | 5", "  - row: | Bo | 6", "  - row: Sum | | 11")},
 		{"an icon that is a cell's value", `<table><tr><td>Ann<td><i class="fa fa-times"></i><td><i class="fa fa-user"></i> Ops</table>`, reads("- table:", `  - row: Ann | img "times" | Ops`)},
+		{"numbered lists", `<ol start="5"><li>Five<li hidden>No<li value="9">Nine<ol type="a" start="26"><li>Z<li>Next</ol><li><a href="/x">Ten</a></ol>
+<ol reversed><li>Two<li>One</ol><ul style="list-style:upper-roman"><li value="14">Act</ul><ol style="list-style:none"><li>Home</ol><ol><li style="display:flex">Card</ol>`,
+			func(a *agent) {
+				a.sees(`listitem "5.": Five`, `listitem "9.":`, `listitem "z.": Z`, `listitem "aa.": Next`, `listitem "10.": link "Ten"`,
+					`listitem "2.": Two`, `listitem "1.": One`, `listitem "XIV.": Act`, "listitem: Home", "listitem: Card")
+			}},
+		{"recovery codes in a numbered list", `<h2>Recovery codes</h2><ol><li>7f3k-9q2m<li>b8xw-41tz<li>p0vc-66hd<li>m2je-c75r</ol>`, func(a *agent) {
+			a.sees(`listitem "2.": <secret>`).misses("b8xw").misses("c75r")
+		}},
+		{"a formula", `<p>So <math><mi>y</mi><mo>=</mo><mfrac><mn>1</mn><mrow><msup><mi>x</mi><mn>2</mn></msup><mo>+</mo><msqrt><mn>9</mn></msqrt></mrow></mfrac></math> holds.</p>
+<math display="block"><semantics><mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr><mtr><mtd><mn>3</mn></mtd><mtd><mn>4</mn></mtd></mtr></mtable><annotation>source</annotation></semantics></math>`,
+			reads("- text: So y=1/(x^2+√(9)) holds.", "- text: [1, 2; 3, 4]")},
+		{"a bar's end", `<progress value="3" max="4"></progress><meter value="0.6"></meter>`, reads("- progressbar: 3 of 4", "- progressbar: 0.6 of 1")},
 		{"a sorted column", `<table><tr><th aria-sort="descending" tabindex="0">Date<th>Sum<tr><td>1<td>2</table>`, func(a *agent) { a.sees("[sort=descending]") }},
+	})
+}
+
+func TestTransparentText(t *testing.T) {
+	runCases(t, nil, []pageCase{
+		{"a message that is not shown yet", `<div id="note" style="opacity:0"><b>Saved</b></div><button onclick="note.style.opacity = 1 - note.style.opacity">Send</button>`, func(a *agent) {
+			a.sees("text: (invisible: Saved)")
+			a.refuses(brief(action{Verb: act.Wait, Text: "Saved"}), "timeout")
+			a.refuses(brief(on(act.Wait, "#note")), "timeout")
+			a.do(click("Send"), action{Verb: act.Wait, Text: "Saved"}).sees("text: Saved")
+			a.do(click("Send"), action{Verb: act.Wait, Text: "Saved", Gone: true})
+		}},
+		{"what a person would come to see", `<style>@keyframes in { to { opacity: 1 } }</style><p style="opacity:0"><button>Edit</button></p>
+<p style="opacity:0;animation:in 1s 1000s">Coming</p><p style="margin-top:3000px;opacity:0">Further down</p>`,
+			reads(`- button "Edit" [ref]`, "- text: Coming", "- text: Further down")},
+		{"a key that is partly transparent", `<p>API key: Zk3vQ9xT7<span style="opacity:0">bLm2Wc8Rj5</span>HnY4d</p>`, func(a *agent) {
+			a.sees("<secret>token</secret>").misses("Zk3v").misses("bLm2").misses("HnY4")
+		}},
+	})
+}
+
+func TestCheckInAListOfManyChoices(t *testing.T) {
+	const items = `<div role="treeitem" aria-selected="false" onclick="ariaSelected = ariaSelected != 'true'">Reports</div></div>`
+	runCases(t, nil, []pageCase{
+		{"a tree of boxes", `<div role="tree" aria-multiselectable="true">` + items, func(a *agent) {
+			tick := on(act.Check, "Reports")
+			a.do(tick, tick).sees("[selected]").do(on(act.Uncheck, "Reports")).misses("[selected]")
+		}},
+		{"a tree that only opens its items", `<div role="tree">` + items, func(a *agent) {
+			a.refuses(on(act.Check, "Reports"), "not_usable")
+		}},
 	})
 }

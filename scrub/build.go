@@ -99,6 +99,8 @@ func (b *builder) walk(n *dom.Node, parent *item) {
 		if !n.IsControl() && roleByTag(n) != roleFrame {
 			b.children(n, parent) // CSS lets a descendant show again
 		}
+	case n.Tag == "math" && n.Ref == 0 && !b.lettering:
+		b.formula(n, parent)
 	default:
 		b.element(n, parent)
 	}

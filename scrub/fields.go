@@ -30,6 +30,8 @@ func (b *builder) field(it *item) {
 		return
 	case n.Is(dom.Editable):
 		value = n.VisibleLines()
+	case (n.Tag == "progress" || n.Tag == "meter") && n.Has("value"):
+		value = cmp.Or(n.Attr("aria-valuetext"), n.Attr("value")+" of "+cmp.Or(n.Attr("max"), "1"))
 	case !n.IsControl():
 		// A widget's content is its value, or the choices that it offers.
 		if value = cmp.Or(n.Attr("aria-valuetext"), n.Attr("aria-valuenow"), n.Attr("value")); value == "" {

@@ -7,20 +7,23 @@ import (
 	"keyusher/scrub/internal/chars"
 )
 
-// manner is a way of setting text that changes what it says: 10³ is not 103, and a struck price is not the price.
-// Its marks are added after scrubbing, so that they cannot part a secret.
+// manner is a way of setting text that changes what it says: 10³ is not 103, a struck price is not the price,
+// and a transparent "Saved" says nothing yet. Its marks are added after scrubbing, so that they cannot part a secret.
 type manner uint8
 
 const (
 	plainly manner = iota
 	struck
 	raised
+	faded
 )
 
 func (b *builder) mannerOf(text *dom.Node) manner {
 	switch {
 	case b.inCode:
 		return plainly
+	case text.Parent.Is(dom.Faded):
+		return faded
 	case text.Parent.Is(dom.Struck):
 		return struck
 	case text.Parent.Tag == "sup" && b.joinsNumbers(text):
@@ -53,6 +56,8 @@ func (m manner) mark(text string) string {
 		return "~~" + text + "~~"
 	case raised:
 		return "^" + text
+	case faded:
+		return "(invisible: " + text + ")"
 	}
 	return text
 }

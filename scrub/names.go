@@ -46,6 +46,8 @@ func (b *builder) name(it *item) {
 		if n.InputType() == "file" && !n.Is(dom.Withheld) {
 			b.names.add(n.Value, &it.value, it)
 		}
+	case it.role == roleListItem:
+		name = cmp.Or(name, listNumber(n))
 	case it.role == roleFrame || it.role == roleTable:
 		name = cmp.Or(name, n.Attr("title"))
 	case name != "" || !it.role.is(control):

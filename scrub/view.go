@@ -37,7 +37,7 @@ func (s *Scrubber) View(page *dom.Page) (*View, error) {
 	v.url, v.title = clip(v.url, longestLine), clip(v.title, longestName)
 	shape(nil, v.root)
 	liftModals(v.root)
-	v.squeezed = sync.OnceValue(func() string { return squeeze(v.title + "\x00" + flatText(v.root)) })
+	v.squeezed = sync.OnceValue(v.visibleText)
 	return v, nil
 }
 
@@ -92,7 +92,19 @@ func (v *View) URL() Text { return Text{v.url} }
 // Title returns the top document's title.
 func (v *View) Title() Text { return Text{v.title} }
 
-// Contains reports whether the view or its title has the text, whatever its
+func (v *View) visibleText() string {
+	var all strings.Builder
+	all.WriteString(v.title)
+	for it := range v.root.all() {
+		if !it.node.Is(dom.Faded) {
+			all.WriteString(it.name)
+			all.WriteString(it.value)
+		}
+	}
+	return squeeze(all.String())
+}
+
+// Contains reports whether the view or its title shows the text, whatever its
 // letter case and white space.
 func (v *View) Contains(text string) bool { return strings.Contains(v.squeezed(), squeeze(text)) }
 

@@ -27,3 +27,4 @@ export const DIMMED = 1 << 24;
 export const STRUCK = 1 << 25;
 export const SPACED = 1 << 26;
 export const MIXED = 1 << 27;
+export const FADED = 1 << 28;

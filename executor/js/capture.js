@@ -25,6 +25,7 @@ const mostProbed = 1500;
  * @property {CaptureOptions} options
  * @property {Tape} tape
  * @property {import("./sight.js").Layers} layers
+ * @property {Map<Element | null, number>} numbered how far each list has counted
  * @property {Element | null} active
  * @property {boolean} scripted
  * @property {number} measures how many are left
@@ -42,6 +43,7 @@ export function capture(options) {
     options,
     tape,
     layers: new Map(),
+    numbered: new Map(),
     active: focused(),
     scripted: hadScript(),
     measures: mostMeasured,

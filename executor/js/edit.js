@@ -168,5 +168,12 @@ export function checkedState(id) {
   const box = fieldOf(id);
   if (box instanceof HTMLInputElement && /^(checkbox|radio)$/.test(box.type))
     return box.indeterminate ? "mixed" : String(box.checked);
-  return box ? (plain(box).getAttribute("aria-checked") ?? plain(box).getAttribute("aria-pressed") ?? "") : "";
+  if (!box) return "";
+  const element = plain(box);
+  // Elsewhere an item is selected by being pointed at or opened, and ticked by a box of its own.
+  const oneOfMany = element.matches(
+    "[aria-multiselectable=true] :is([role=option], [role=treeitem]):not(:has([aria-checked]))",
+  );
+  const selected = oneOfMany ? element.getAttribute("aria-selected") : "";
+  return element.getAttribute("aria-checked") ?? element.getAttribute("aria-pressed") ?? selected ?? "";
 }

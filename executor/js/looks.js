@@ -9,6 +9,8 @@ import { plain } from "./state.js";
  * @property {Map<string, Look>} [below]
  * @property {number} [text] the flags for its own text
  * @property {boolean} [clips]
+ * @property {boolean} [transparent]
+ * @property {string} [marker] the style of a list item's number, or ""
  * @property {boolean} [struck]
  * @property {number} [spaced]
  * @property {boolean} [generates]
@@ -55,6 +57,18 @@ export function indentedByHand(text, style) {
 export function squashes(element, style, look) {
   look.clips ??= /hidden|clip/.test(style.overflow) && !/^(html|body)$/.test(element.localName);
   return look.clips && (element.clientHeight === 0 || element.clientWidth === 0);
+}
+
+/**
+ * Reports whether a box is transparent and stays so. One that is out of sight may only wait to be scrolled to.
+ * @param {Element} element @param {CSSStyleDeclaration} style @param {Look} look
+ */
+export function hasFaded(element, style, look) {
+  look.transparent ??= style.opacity === "0" && !/^(html|body)$/.test(element.localName);
+  if (!look.transparent || style.opacity !== "0") return false;
+  const { top, bottom } = element.getBoundingClientRect();
+  const inSight = style.position === "fixed" || (bottom >= 0 && top < innerHeight);
+  return inSight && !element.getAnimations().some(({ playState }) => playState === "running");
 }
 
 /** @param {CSSStyleDeclaration} style */

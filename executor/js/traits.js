@@ -1,8 +1,8 @@
 // What a walk learns of one element: from its attributes, its style and its listeners.
-import { BLOCK, BOXED, CLICKABLE, EDITABLE, HIDDEN, OVERLAY, PICTURE, SCROLLABLE } from "./bits.js";
+import { BLOCK, BOXED, CLICKABLE, EDITABLE, FADED, HIDDEN, OVERLAY, PICTURE, SCROLLABLE } from "./bits.js";
 import { isStatic } from "./controls.js";
 import { framesControls, holdsSeries, isBoardRow, isTarget, PRESSED, passesOn } from "./listeners.js";
-import { isPicture, lookBelow, lookKey, squashes } from "./looks.js";
+import { hasFaded, isPicture, lookBelow, lookKey, squashes } from "./looks.js";
 import { plain } from "./state.js";
 
 // What an element passes down to its children.
@@ -11,8 +11,9 @@ export const IN_CONTROL = 1 << 1;
 export const IN_EDITOR = 1 << 2;
 export const SQUASHED = 1 << 3; // its text takes no room
 export const STRUCK_OUT = 1 << 4;
-const DELEGATED = 1 << 5; // a listener above may be meant for a series below
-const IN_SERIES = 1 << 6; // and these are its items
+export const FADED_OUT = 1 << 5;
+const DELEGATED = 1 << 6; // a listener above may be meant for a series below
+const IN_SERIES = 1 << 7; // and these are its items
 
 const longestAttribute = 4000;
 const skippedAttributes = /^(style|srcset|srcdoc|sizes|d|points|nonce|integrity)$/;
@@ -67,6 +68,10 @@ export function readStyle(v, style) {
   if (v.flags & BLOCK && !display.startsWith("table-")) v.flags |= blockFlags(node, style);
   if (v.passed & SQUASHED && /absolute|fixed/.test(style.position)) v.passed &= ~SQUASHED;
   if (v.flags & (BLOCK | BOXED) && !kind.opaque && squashes(v.element, style, v.look)) v.passed |= SQUASHED;
+  if (!(v.passed & (IN_CONTROL | IN_EDITOR)) && (v.passed & FADED_OUT || hasFaded(v.element, style, v.look))) {
+    v.passed |= FADED_OUT;
+    v.flags |= FADED;
+  }
   // A label's look follows the state of its box, which no attribute shows.
   if (v.look.struck === undefined || v.tag === "label")
     v.look.struck = style.textDecorationLine.includes("line-through");

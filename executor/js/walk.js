@@ -20,9 +20,11 @@ import { controlFlags, masks } from "./controls.js";
 import { mayHideRoot, suspects } from "./hosts.js";
 import { listening, meetTree } from "./listeners.js";
 import { generatedWords, greyedLook, indentedByHand, isTick, spacedLook, textLook, tickState } from "./looks.js";
+import { markerOf, numberOf } from "./numbering.js";
 import { concealed, contentBox, isRed, rangeOver, unseen } from "./sight.js";
 import { agents, captured, frameIDs, idOf, pinned, plain, shadowOf, watch } from "./state.js";
 import {
+  FADED_OUT,
   IN_CONTROL,
   IN_EDITOR,
   readAttributes,
@@ -103,7 +105,7 @@ export function walk(reading, node, within, cursor, look, depth) {
   tape.put("<", kind.name);
   tape.putSubject(options.subjects?.elements.get(node));
 
-  const passed = within & (IN_CONTROL | IN_EDITOR | SQUASHED | STRUCK_OUT);
+  const passed = within & (IN_CONTROL | IN_EDITOR | SQUASHED | STRUCK_OUT | FADED_OUT);
   /** @type {Visit} */
   const v = {
     node,
@@ -143,6 +145,7 @@ function putElement(reading, v, style) {
   readAttributes(reading, v);
   if (style) readStyle(v, style);
   if (!v.rendered) v.flags |= HIDDEN;
+  else if (v.tag === "li" && style) putNumber(reading, v, style);
   if (kind.control || v.tag === "option") v.flags |= controlFlags(node, style, tape);
   if (node === reading.active && node !== document.body) v.flags |= FOCUSED;
   if ((kind.control || v.flags & EDITABLE) && agents.has(node)) v.flags |= TYPED;
@@ -158,6 +161,14 @@ function putElement(reading, v, style) {
   // A login that sees no form looks everywhere, as a person who scrolled would.
   if (options.probeAll && node instanceof HTMLIFrameElement && node.loading === "lazy") node.loading = "eager";
   tape.put("I", frameIDs.get(node) ?? "");
+}
+
+/** @param {Reading} reading @param {Visit} v @param {CSSStyleDeclaration} style */
+function putNumber({ tape, numbered }, { node, look }, style) {
+  look.marker ??= markerOf(style);
+  if (!look.marker) return;
+  tape.put("@", "list number");
+  tape.put("", `${numberOf(node, numbered)} ${look.marker}`);
 }
 
 /** Writes an element's box where it is needed, and finds whether a person could see it. @param {Reading} reading @param {Visit} v @param {CSSStyleDeclaration} style */

@@ -262,7 +262,7 @@ func explain(err error) error {
 	case "one_line":
 		why, fix = "takes one line", "leave the line breaks out"
 	case "unreadable":
-		why, fix = "cannot read that value", "write dates as 2030-12-31, times as 23:59, numbers as 12.5 and colours as #1e90ff"
+		why, fix = "cannot read that value", "write dates as 2030-12-31, times as 23:59, weeks as 2030-W52, numbers as 12.5 and colours as #1e90ff"
 	case "out_of_range":
 		why, fix = "has no such value", "give a number between its ends and on its steps; `keyusher view REF --format html` shows them"
 	case "altered":

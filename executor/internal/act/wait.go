@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"keyusher/dom"
 	"keyusher/executor/internal/chrome"
 	"keyusher/fault"
 	"keyusher/scrub"
@@ -30,7 +32,7 @@ func (s *Actor) wait(ctx context.Context, a Action) (*chrome.Snapshot, error) {
 			return nil, err
 		}
 		snap, view := seen.snap, seen.view
-		present := (a.Text == "" || view.Contains(a.Text)) && (a.Target == "" || len(view.Locate(a.Target)) > 0) &&
+		present := (a.Text == "" || view.Contains(a.Text)) && (a.Target == "" || slices.ContainsFunc(view.Locate(a.Target), shows)) &&
 			(a.URL == "" || addressFits(view.URL().String(), a.URL))
 		if !present && scrub.UnreadSelector(a.Target) {
 			return nil, errUnreadSelector
@@ -41,6 +43,8 @@ func (s *Actor) wait(ctx context.Context, a Action) (*chrome.Snapshot, error) {
 		s.browser.Pace(ctx, snap, time.Since(began), time.Second)
 	}
 }
+
+func shows(m scrub.Match) bool { return !m.Node.Is(dom.Faded) }
 
 // addressFits matches part of an address, or all of it against a pattern with stars.
 func addressFits(address, pattern string) bool {

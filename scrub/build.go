@@ -178,7 +178,7 @@ func (b *builder) element(n *dom.Node, parent *item) {
 			r = roleGeneric
 		}
 	}
-	if r == roleNone && (n.Tag == "svg" || len(n.Children) == 0) && (pictureName(n) != "" || fillsCell(n) && iconName(n) != "") {
+	if r == roleNone && (n.Tag == "svg" || !slices.ContainsFunc(n.Children, isContent)) && (pictureName(n) != "" || fillsCell(n) && iconName(n) != "") {
 		r = roleImage
 	}
 	// A listener changes what can be acted on, and not how the scan reads a line.
@@ -221,6 +221,9 @@ func (b *builder) element(n *dom.Node, parent *item) {
 		b.link(it)
 	}
 }
+
+// isContent is false for the title by which a shape of a chart gives its value.
+func isContent(child *dom.Node) bool { return child.Tag != "title" }
 
 func (b *builder) transparent(n *dom.Node, parent *item) {
 	edge := func() {

@@ -97,7 +97,8 @@ export function walk(reading, node, within, cursor, look, depth) {
   }
   reading.scripted ||= tag === "script"; // it may be in a shadow root
   const listens = options.login ? 0 : (listening.get(node) ?? 0);
-  const wanted = tag === "path" ? listens !== 0 : tag === "title" && node instanceof SVGElement;
+  const wanted =
+    tag === "path" ? listens !== 0 || node.firstElementChild : tag === "title" && node instanceof SVGElement;
   if (kind.skipped && !wanted) return 0;
   if (depth > options.maxDepth || captured.length > options.maxNodes) tape.room = -1;
   if (tape.room < 0) return 0;

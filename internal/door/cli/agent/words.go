@@ -202,11 +202,13 @@ func readScroll(c *Command, words []string) error {
 	backwards := false
 	for _, word := range words {
 		digits, negative := strings.CutPrefix(word, "-")
+		// Within a name, as in `scroll Back to top`, these words are the name's.
+		ours := len(target) == 0 || len(target) == 1 && (isRef(target[0]) || !is(word, "to"))
 		if pixels, err := count(digits); err == nil {
 			c.Amount, backwards = pixels, negative
-		} else if is(word, "up down left right top bottom") && len(target) == 0 || is(word, "up down") {
+		} else if is(word, "left right top bottom") && ours || is(word, "up down") {
 			c.Text = spelling(word)
-		} else if len(target) > 0 || !is(word, "to") {
+		} else if !ours || !is(word, "to") {
 			target = append(target, word)
 		}
 	}

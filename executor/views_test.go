@@ -177,6 +177,8 @@ func TestTheWayTextIsSet(t *testing.T) {
 		{"a formula", `<p>So <math><mi>y</mi><mo>=</mo><mfrac><mn>1</mn><mrow><msup><mi>x</mi><mn>2</mn></msup><mo>+</mo><msqrt><mn>9</mn></msqrt></mrow></mfrac></math> holds.</p>
 <math display="block"><semantics><mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr><mtr><mtd><mn>3</mn></mtd><mtd><mn>4</mn></mtd></mtr></mtable><annotation>source</annotation></semantics></math>`,
 			reads("- text: So y=1/(x^2+√(9)) holds.", "- text: [1, 2; 3, 4]")},
+		{"a chart's values", `<svg width="200" height="99"><rect width="9" height="50"><title>May: 50</title></rect><path d="M20 0h9v30z"><title>June: 30</title></path></svg>`,
+			func(a *agent) { a.sees(`img "May: 50"`, `img "June: 30"`) }},
 		{"a bar's end", `<progress value="3" max="4"></progress><meter value="0.6"></meter>`, reads("- progressbar: 3 of 4", "- progressbar: 0.6 of 1")},
 		{"a sorted column", `<table><tr><th aria-sort="descending" tabindex="0">Date<th>Sum<tr><td>1<td>2</table>`, func(a *agent) { a.sees("[sort=descending]") }},
 	})
@@ -200,12 +202,15 @@ func TestTransparentText(t *testing.T) {
 	})
 }
 
-func TestCheckInAListOfManyChoices(t *testing.T) {
+func TestItemsOfListsAndTrees(t *testing.T) {
 	const items = `<div role="treeitem" aria-selected="false" onclick="ariaSelected = ariaSelected != 'true'">Reports</div></div>`
 	runCases(t, nil, []pageCase{
 		{"a tree of boxes", `<div role="tree" aria-multiselectable="true">` + items, func(a *agent) {
 			tick := on(act.Check, "Reports")
 			a.do(tick, tick).sees("[selected]").do(on(act.Uncheck, "Reports")).misses("[selected]")
+		}},
+		{"a click on an option of the browser's list", `<select aria-label="Town"><option>Bern<option>Oslo</select>`, func(a *agent) {
+			a.do(click("Oslo")).sees(`option "Oslo" [selected]`)
 		}},
 		{"a tree that only opens its items", `<div role="tree">` + items, func(a *agent) {
 			a.refuses(on(act.Check, "Reports"), "not_usable")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"sync"
 
 	"keyusher/dom"
@@ -88,14 +89,17 @@ const (
 	fitsText
 	fitsPartOfControl
 	fitsPartOfText
+	fitsOption
 	fitsNot
 )
 
 func (q query) fit(it *item, key string) int {
-	if q.role != roleNone && it.role != q.role || it.role == roleOption && it.node.Tag == "option" {
+	switch native := it.role == roleOption && it.node.Tag == "option"; {
+	case q.role != roleNone && it.role != q.role, native && nameKey(it.name) != key:
 		return fitsNot
-	}
-	if it.actionable() && it.name == q.text {
+	case native:
+		return fitsOption
+	case it.actionable() && it.name == q.text:
 		return fitsControlExactly
 	}
 	best := fitsNot
@@ -107,7 +111,9 @@ func (q query) fit(it *item, key string) int {
 		if name := nameKey(text); !strings.Contains(name, key) {
 			continue
 		} else if name != key {
-			fit = fitsPartOfControl
+			if fit = fitsPartOfControl; it.actionable() && !startsWord(text, key) {
+				continue
+			}
 		}
 		if !it.actionable() {
 			fit++
@@ -116,6 +122,26 @@ func (q query) fit(it *item, key string) int {
 	}
 	return best
 }
+
+// startsWord reports whether a key stands in a name from the start of a word, and
+// ends within no number: "Edit" is not in "Credit", nor "Order 1" in "Order 12".
+func startsWord(name, key string) bool {
+	whole, done, last := squeeze(name), 0, ' '
+	midNumber := map[int]bool{}
+	var starts []int
+	for _, r := range name {
+		midNumber[done] = unicode.IsDigit(last) && unicode.IsDigit(r)
+		midWord := hasCase(last) && hasCase(r) && (unicode.IsUpper(last) || unicode.IsLower(r))
+		if !midNumber[done] && !midWord {
+			starts = append(starts, done)
+		}
+		done, last = done+len(squeeze(string(r))), r
+	}
+	return slices.ContainsFunc(starts, func(at int) bool { return strings.HasPrefix(whole[at:], key) && !midNumber[at+len(key)] })
+}
+
+// hasCase leaves out the scripts that put no space between their words.
+func hasCase(r rune) bool { return unicode.IsUpper(r) || unicode.IsLower(r) }
 
 func (v *View) locate(target string) []*item {
 	if ref, ok := ParseRef(target); ok {
@@ -128,7 +154,7 @@ func (v *View) locate(target string) []*item {
 	}
 	for _, q := range queries(target) {
 		var found []*item
-		best, key := fitsPartOfText, nameKey(q.text)
+		best, key := fitsOption, nameKey(q.text)
 		if key == "" {
 			key = squeeze(q.text)
 		}

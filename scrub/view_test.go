@@ -207,6 +207,17 @@ func TestLocate(t *testing.T) {
 	}
 }
 
+func TestPartOfAControlsNameStartsAtAWord(t *testing.T) {
+	v := viewOf(t, loggedIn(), `<button>Credit</button><button>Order 12</button><button>Re-send 3Drafts</button><button>editSettings</button><button>保存して終了</button>`)
+	for target, want := range map[string]int{
+		"dit": 0, "Order 1": 0, "2": 0, "Cred": 1, "Order": 1, "12": 1, "send": 1, "drafts": 1, "settings": 1, "Edit": 1, "終了": 1,
+	} {
+		if got := len(v.Locate(target)); got != want {
+			t.Errorf("%q fits %d controls, want %d", target, got, want)
+		}
+	}
+}
+
 func TestSearchingCannotProbeASecret(t *testing.T) {
 	v := viewOf(t, loggedIn(), into("<p>%[1]s<button>%[1]s</button><input value='%[1]s'><a href='/%[1]s'>x</a>")(testPassword))
 	right, wrong := testPassword[:4], "Vb7x"

@@ -19,7 +19,7 @@ func stateOf(n *dom.Node, r role) (s state) {
 	set(disabled, n.Is(dom.Disabled))
 	set(active, n.Is(dom.Focused) && r.is(control))
 	set(scrollable, n.Is(dom.Scrollable) && n.Ref != 0 && !r.is(field))
-	set(invalid, n.Is(dom.Invalid) && n.Is(dom.Filled))
+	set(invalid, n.Is(dom.Invalid) && n.Is(dom.Filled|dom.Focused))
 	set(modal, r == roleDialog && n.Is(dom.Overlay) && n.Attr("aria-modal") != "false")
 	if n.Tag == "summary" && n.Parent != nil {
 		set(expanded, n.Parent.Has("open"))

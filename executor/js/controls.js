@@ -30,6 +30,7 @@ export function masks(style) {
  */
 export function controlFlags(node, style, tape) {
   let flags = node.matches(":disabled") ? DISABLED : 0;
+  if (node.matches(":user-invalid")) flags |= INVALID;
   // A list may hold a chosen character of a secret.
   const list = meant.size > 0 ? node.closest("select") : null;
   const secret = list !== null && meant.has(list);
@@ -47,7 +48,6 @@ export function controlFlags(node, style, tape) {
     return meant.has(node) ? flags | OURS | FILLED : flags;
   }
   if (value) flags |= FILLED;
-  if (node.matches(":user-invalid")) flags |= INVALID;
   if (type === "password" || (style && masks(style))) flags |= MASKED;
   if (ours.has(node)) flags |= OURS;
   if (flags & (MASKED | OURS) || type === "hidden") withheld.add(node);

@@ -3,7 +3,7 @@ import { bringIntoView } from "./aim.js";
 import { spliced, tapKey } from "./editors.js";
 import { choose, write } from "./fill.js";
 import { nextFrame, nextTask } from "./reaction.js";
-import { agents, elementOf, focused, ours, plain } from "./state.js";
+import { agents, elementOf, focused, ours, parentOf, plain } from "./state.js";
 
 /** Returns the field that a label or a wrapper stands for. @param {number} id */
 export function fieldOf(id) {
@@ -12,6 +12,16 @@ export function fieldOf(id) {
   if (!element || plain(element).matches("input, select, textarea, [contenteditable]")) return element;
   const inner = plain(element).querySelectorAll("input:not([type=hidden]), select, textarea, [contenteditable=true]");
   return inner.length === 1 && inner[0] instanceof HTMLElement ? inner[0] : element;
+}
+
+/** Says why a person could not change a field, or "". A script could, also behind a modal dialog. @param {Element} field */
+function barred(field) {
+  if (plain(field).matches(":disabled")) return "disabled";
+  for (let around = /** @type {Element | null} */ (field); around; around = parentOf(around)) {
+    if (plain(around).hasAttribute("inert")) return "covered";
+    if (plain(around).matches("dialog:modal")) return "";
+  }
+  return document.querySelector("dialog:modal") ? "covered" : "";
 }
 
 /** Gives an element the focus, with the caret at the end. @param {number} id */
@@ -45,6 +55,7 @@ export function pickOption(id) {
   if (!(option instanceof HTMLOptionElement)) return { state: "gone" };
   const list = option.closest("select");
   if (!list) return { state: "not_a_field" };
+  if (barred(list)) return { state: barred(list) };
   return { state: choose(list, [option.label]) ? "ok" : "disabled" };
 }
 
@@ -59,7 +70,7 @@ export async function fillText(id, text, labelled) {
   if (!field) return { state: "gone" };
   if (labelled) addEventListener("beforeinput", refuseUndo, true);
   if (field instanceof HTMLSelectElement) return selectOptions(id, [text]);
-  if (plain(field).matches(":disabled")) return { state: "disabled" };
+  if (barred(field)) return { state: barred(field) };
   if (!plain(field).checkVisibility({ visibilityProperty: true })) return { state: "invisible" };
   focusOn(id);
   if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement))
@@ -131,7 +142,7 @@ async function slide(slider, wanted) {
 export async function spliceField(id, splices, length) {
   const field = elementOf(id);
   if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return { state: "gone" };
-  if (field.matches(":disabled")) return { state: "disabled" };
+  if (barred(field)) return { state: barred(field) };
   if (field.readOnly) return { state: "readonly" };
   if (field.value.length !== length) return { state: "moving" };
   const [before, text] = [field.value, spliced(field.value, splices)];
@@ -158,7 +169,7 @@ export function selectOptions(id, wanted) {
   const list = fieldOf(id);
   if (!list) return { state: "gone" };
   if (!(list instanceof HTMLSelectElement)) return { state: "not_a_field" };
-  if (list.matches(":disabled")) return { state: "disabled" };
+  if (barred(list)) return { state: barred(list) };
   if (wanted.length > 1 && !list.multiple) return { state: "only_one" };
   return { state: choose(list, wanted) ? "ok" : "no_option" };
 }

@@ -52,6 +52,19 @@ function invalidity(field) {
   return { state, said, field: field.checkVisibility() ? idOf(field) : -captured.indexOf(field) };
 }
 
+/** Says why the browser will not send a field's form, if it will not. @param {number} id @returns {Finding} */
+export function objectionTo(id) {
+  const field = elementOf(id);
+  if (!isField(field) || !field.form || plain(field.form).noValidate || field.validity.valid) return { state: "ok" };
+  const { rangeUnderflow, rangeOverflow } = field.validity;
+  return rangeUnderflow || rangeOverflow ? { state: "invalid", said: field.validationMessage } : invalidity(field);
+}
+
+/** @param {unknown} node */
+function isField(node) {
+  return node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement || node instanceof HTMLSelectElement;
+}
+
 /** @type {{end: AbortController, press?: Event, finding?: Finding} | undefined} */
 let sending;
 
@@ -81,13 +94,10 @@ function watchSending(scope, button, filled) {
   };
   /** @param {Event} event */
   const refused = ({ target }) => {
-    const isField =
-      target instanceof HTMLInputElement ||
-      target instanceof HTMLTextAreaElement ||
-      target instanceof HTMLSelectElement;
     // A script may ask about a field's validity, and send the form all the same.
     const native = watched.press?.eventPhase === Event.NONE && !watched.press.defaultPrevented;
-    if (isField && native && target.form && !plain(target.form).noValidate) watched.finding ??= invalidity(target);
+    if (isField(target) && native && target.form && !plain(target.form).noValidate)
+      watched.finding ??= invalidity(target);
   };
   for (const root of new Set([scope, button ? button.getRootNode() : scope])) {
     root.addEventListener("click", pressed, options);

@@ -154,6 +154,7 @@ func (s *Actor) awaitAnswer(ctx context.Context, a Action, sent *chrome.Traffic,
 	if failure := s.browser.LoadFailure(snap.Tab, s.scrubber); failure != nil {
 		s.browser.Advise(scrub.Words("the page did not load: %s"), failure.Message)
 	}
+	s.noteObjection(ctx, a, snap)
 	return snap, nil
 }
 

@@ -29,6 +29,11 @@ func (b *Browser) Advise(wording scrub.Wording, raw ...string) {
 	b.Update(func() { b.Note(wording, raw...) })
 }
 
+// Quote is Advise for words that a page has chosen.
+func (b *Browser) Quote(from origin.Origin, wording scrub.Wording, raw ...string) {
+	b.Update(func() { b.record(Notice{wording, raw, &from}) })
+}
+
 func (b *Browser) record(n Notice) {
 	same := func(old Notice) bool { return old.Wording == n.Wording && slices.Equal(old.Raw, n.Raw) }
 	if len(b.notices) < mostNotices && !slices.ContainsFunc(b.notices, same) {

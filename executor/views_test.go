@@ -212,6 +212,7 @@ func TestItemsOfListsAndTrees(t *testing.T) {
 		{"a click on an option of the browser's list", `<select aria-label="Town"><option>Bern<option>Oslo</select>`, func(a *agent) {
 			a.do(click("Oslo")).sees(`option "Oslo" [selected]`)
 		}},
+		{"a slider's value", `<input type="range" aria-label="Volume" max="10">`, func(a *agent) { a.do(on(act.Select, "Volume", "7")).sees(": 7") }},
 		{"a tree that only opens its items", `<div role="tree">` + items, func(a *agent) {
 			a.refuses(on(act.Check, "Reports"), "not_usable")
 		}},

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"sync"
+	"unicode"
 
 	"keyusher/dom"
 	"keyusher/fault"
@@ -173,6 +173,9 @@ func (v *View) locate(target string) []*item {
 	if found := v.selected(target); found != nil {
 		return narrow(found)
 	}
+	if place, inner, ok := strings.Cut(target, WithinMark); ok && !strings.Contains(inner, WithinMark) {
+		return v.locateWithin(place, inner)
+	}
 	return nil
 }
 
@@ -223,7 +226,7 @@ func (it *item) besideBox() bool {
 }
 
 // Locate returns the elements that a target names: a ref in any spelling, visible
-// text, an accessible name, a placeholder or a selector. It matches scrubbed text
+// text, an accessible name, a placeholder or a selector, perhaps within a place. It matches scrubbed text
 // only, and returns only the best kind of match: whole names before parts of
 // names, and controls before plain text.
 func (v *View) Locate(target string) []Match {

@@ -28,8 +28,15 @@ func (s *Actor) choose(ctx context.Context, t *located, a Action) error {
 	switch {
 	case !chrome.Hindered(err, "not_a_field"):
 		return err
-	case t.node.Has("list") && len(values) == 1: // the browser draws its suggestions outside the page
+	case len(values) > 1:
+	case t.node.Has("list"), // the browser draws its suggestions outside the page
+		t.node.InputType() == "range" || t.node.Attr("role") == "slider":
 		return s.fillText(ctx, t, Action{Text: values[0]})
+	case t.node.Ref == 0: // the words may head a set of radio buttons
+		if set := fitting(t.view.Locate(a.Target+scrub.WithinMark+values[0]), Check); len(set) == 1 && isBox(set[0].Node) {
+			s.turn.used = set[0].Name
+			return s.check(ctx, &located{Element: t.snap.Element(set[0].Node), sight: t.sight, node: set[0].Node}, true)
+		}
 	}
 	return s.chooseDrawn(ctx, t, values)
 }

@@ -155,7 +155,7 @@ func (s *Actor) ambiguity(ctx context.Context, seen *sight, matches []scrub.Matc
 			lines[i] = scrub.Sayf("%s (in: %s)", lines[i], row)
 		}
 	}
-	return fault.New("ambiguous_target", fmt.Sprintf("%d elements fit: %s", len(matches), listed(lines)), "name one of them by its ref")
+	return fault.New("ambiguous_target", fmt.Sprintf("%d elements fit: %s", len(matches), listed(lines)), "name one of them by its ref, or add --within and words of its row or group")
 }
 
 // lasting returns an element by an id that outlasts the next capture. With pin, that gives it a ref.

@@ -52,7 +52,8 @@ var flags = []flag{
 	{names: "accept accept-dialog yes y", on: func(c *Command) { c.Dialog = "accept" }},
 	{names: "dismiss", on: func(c *Command) { c.Dialog = "dismiss" }},
 
-	{names: "target ref selector s within in scope from start-ref start-target", arg: "REF", set: func(c *Command, v string) error { c.Target = v; return nil }},
+	{names: "within in scope", arg: "PLACE", help: "look only in this row, card, group or section", set: func(c *Command, v string) error { c.place = v; return nil }},
+	{names: "target ref selector s from start-ref start-target", arg: "REF", set: func(c *Command, v string) error { c.Target = v; return nil }},
 	{names: "element label start-element", arg: "TEXT", set: func(c *Command, v string) error { c.described = v; return nil }},
 	{names: "name entry item", arg: "NAME", set: func(c *Command, v string) error { c.Name = v; return nil }},
 	{names: "text key direction new new-text new-string with", arg: "TEXT", set: func(c *Command, v string) error { c.Text, c.hasText = v, true; return nil }},

@@ -33,6 +33,7 @@ type Command struct {
 	// value is --value, whose meaning depends on the verb.
 	value          *string
 	job, file      string
+	place          string // --within
 	hasText        bool
 	newTab, double bool
 	forEvent       bool
@@ -116,7 +117,7 @@ func read(tokens []token) (Command, error) {
 	if flagErr != nil {
 		return c, flagErr
 	}
-	err := c.become(c.verb, words[1:])
+	err := c.readInPlace(words[1:])
 	if err == nil && (c.places.at != nil || c.places.toAt != nil || c.places.by != nil || c.To != "" && c.Op != api.Drag) {
 		err = c.misuse(c.verb.name() + " takes no place or destination")
 	}
@@ -124,6 +125,22 @@ func read(tokens []token) (Command, error) {
 		c.notes = append(c.notes, "only screenshot writes a file: redirect standard output")
 	}
 	return c, err
+}
+
+// readInPlace reads the verb's words. A place bounds the element that they name, or else is that element.
+func (c *Command) readInPlace(words []string) error {
+	if c.place == "" {
+		return c.become(c.verb, words)
+	}
+	bounded := *c
+	err := bounded.become(c.verb, words)
+	if c.Target == "" && (err != nil || bounded.Target == "") {
+		c.Target = c.place
+		return c.become(c.verb, words)
+	}
+	*c = bounded
+	c.Target = c.place + " >> " + c.Target
+	return err
 }
 
 // become makes c the verb, with the words that follow it.

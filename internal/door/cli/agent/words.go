@@ -115,7 +115,7 @@ func readAddress(c *Command, words []string) error {
 func readTarget(c *Command, words []string) error {
 	written := strings.Join(words, " ")
 	switch {
-	case len(words) > 1 && isRef(words[0]):
+	case len(words) > 1 && isRef(words[0]), written != "" && c.Target != "" && !isRef(c.Target): // beside a ref, words are a remark
 		return c.misuse(c.verb.name() + " takes one element")
 	case len(words) == 2 && isRole(words[0]):
 		written = named(words[0], words[1])

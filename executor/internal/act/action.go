@@ -100,6 +100,9 @@ func (a Action) normalised() (Action, error) {
 	if a.Verb == View && a.Target != "" {
 		a.Show.Within = a.Target
 	}
+	if a.Submit && slices.Contains([]Verb{Select, Check, Uncheck, Upload}, a.Verb) {
+		return a, fault.New("bad_request", "only fill, type and replace can submit", "leave that out, and then click the form's button")
+	}
 	if a.Count < 0 || a.Count > mostRepeats {
 		return a, errTooMany
 	}

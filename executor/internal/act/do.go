@@ -24,7 +24,7 @@ func (s *Actor) Do(ctx context.Context, a Action) (Screen, error) {
 
 func (s *Actor) do(ctx context.Context, a Action) (Screen, error) {
 	a, err := a.normalised()
-	if err = cmp.Or(s.hear(a), err); err != nil {
+	if err = cmp.Or(s.hear(a), err, s.refuseOtherTab(a)); err != nil {
 		return Screen{}, err
 	}
 	if a = s.answering(a); a.Verb == View {
@@ -42,8 +42,7 @@ func (s *Actor) do(ctx context.Context, a Action) (Screen, error) {
 	if err != nil {
 		return Screen{}, err
 	}
-	listTabs := a.Verb == ListTabs || a.Verb == SwitchTab || a.Verb == NewTab || a.Verb == CloseTab
-	return s.screen(ctx, snap, a.Show, listTabs, a.Unseen)
+	return s.screen(ctx, snap, a.Show, a.Verb.isAboutTabs(), a.Unseen)
 }
 
 // hear has the gate check every text of an action for a guess.

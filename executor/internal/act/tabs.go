@@ -103,3 +103,16 @@ func (s *Actor) newTab(ctx context.Context, address string) (err error) {
 	}
 	return s.gate.VisitForAgent(ctx, address)
 }
+
+func (v Verb) isAboutTabs() bool {
+	return v == ListTabs || v == SwitchTab || v == NewTab || v == CloseTab
+}
+
+// refuseOtherTab keeps an action that names one tab from being done in another.
+func (s *Actor) refuseOtherTab(a Action) error {
+	b := s.browser
+	if a.Tab == nil || a.Verb.isAboutTabs() || *a.Tab == chrome.Locked(b, func() int { return slices.Index(b.OpenTabs(), b.Current()) }) {
+		return nil
+	}
+	return fault.New("bad_request", "an action is done in the current tab, and another was named", "switch with `keyusher tabs N`, and leave the tab out")
+}

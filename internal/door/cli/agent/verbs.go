@@ -39,7 +39,7 @@ var verbs = []verb{
 	{names: "replace", args: "REF OLD NEW [--all]", op: api.Replace, read: readReplace, entersText: true, help: "change part of a field's or an editor's text"},
 	{names: "type press-sequentially", args: "[REF] TEXT [--submit]", op: api.Type, read: readType, entersText: true, help: "add text key by key"},
 	{names: "select select-option choose", args: "REF OPTION...", op: api.Select, read: readValues, entersText: true, help: "choose options by label or value"},
-	{names: "check", args: "REF", op: api.Check, read: readTarget, help: "tick a checkbox or radio button"},
+	{names: "check", args: "REF", op: api.Check, read: readCheck, help: "tick a checkbox or radio button"},
 	{names: "uncheck", args: "REF", op: api.Uncheck, read: readTarget, help: "clear a checkbox"},
 	{names: "press key press-key keypress", args: "[REF] KEY... [--count N]", op: api.Press, read: readPress, help: "press keys, such as Enter or Control+a"},
 	{names: "hover", args: "REF", op: api.Hover, read: readPointed, help: "move the pointer onto an element"},

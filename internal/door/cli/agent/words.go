@@ -61,6 +61,8 @@ func readClose(c *Command, words []string) error {
 	switch word, rest := shift(words); {
 	case is(word, "tab"):
 		return c.become(findVerb("tab-close"), rest)
+	case c.Tab != nil:
+		return c.become(findVerb("tab-close"), words)
 	case len(rest) > 0:
 		return c.misuse("close takes one session")
 	case is(word, "all"):
@@ -126,6 +128,13 @@ func readTarget(c *Command, words []string) error {
 		return c.misuse("no element is named: give a ref from the view, such as e7, or its visible text")
 	}
 	return nil
+}
+
+func readCheck(c *Command, words []string) error {
+	if c.value != nil && is(*c.value, "false off no") {
+		c.Op, c.Values = api.Uncheck, nil
+	}
+	return readTarget(c, words)
 }
 
 func readClick(c *Command, words []string) error {

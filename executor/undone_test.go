@@ -36,3 +36,13 @@ func TestWhatTheBrowserKeepsAPersonFrom(t *testing.T) {
 		}},
 	})
 }
+
+func TestNoArgumentIsPassedOver(t *testing.T) {
+	runCases(t, nil, []pageCase{
+		{"a tab and a submit", `<label><input type="checkbox" onclick="say('tick')"> News</label>`, func(a *agent) {
+			a.refuses(action{Verb: act.Check, Target: "News", Tab: new(1)}, "bad_request")
+			a.refuses(action{Verb: act.Check, Target: "News", Submit: true}, "bad_request")
+			a.do(just(act.View)).misses("got tick").do(action{Verb: act.Check, Target: "News", Tab: new(0)}).sees("got tick")
+		}},
+	})
+}

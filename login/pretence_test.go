@@ -15,6 +15,7 @@ func scripted(o *Observation)   { o.Tab.Scripted = true }
 func TestNoFalseSuccess(t *testing.T) {
 	const unknown = `<h1>Angalia simu yako</h1><p>Tumetuma ombi kwa kifaa chako. Likubali ili kuendelea.</p>`
 	sent, inside, long := pages(loginForm), signOut+invoices, strings.Repeat(invoices, 6)
+	menu := strings.Repeat(`<a href="/x">Stock</a> `, 8)
 	disguised := all(inPlace(200, "none"), credential, func(o *Observation) { o.Reply.Disguised = true })
 	play(t, []scene{
 		{name: "a page that we cannot read", sent: sent, html: signOut + unknown, with: all(credential, closed), rule: "signed-in/unreadable", ends: Unconfirmed, after: quietPeriod},
@@ -22,6 +23,8 @@ func TestNoFalseSuccess(t *testing.T) {
 			name: "a form that we cannot read", sent: sent, html: signOut + unknown + `<form method="post"><input name="a"><button>Tuma</button></form>`,
 			with: all(credential, closed), rule: "waits-for-person/further-question", ends: NeedsHuman, after: quietPeriod,
 		},
+		{name: "a step under the site's whole menu", sent: sent, html: menu + signOut + `<h1>Insert your security key</h1>`, with: credential, rule: "waits-for-person/approval-elsewhere", ends: NeedsHuman},
+		{name: "a list that is named like a step", sent: sent, html: menu + signOut + `<h1>Awaiting approval</h1>` + invoices, with: credential, rule: "signed-in/sign-out", ends: LoggedIn},
 		{name: "a disguised password", sent: sent, html: inside, with: disguised, rule: "signed-in/sign-out", ends: LoggedIn, after: quietPeriod},
 		{
 			name: "a disguised password on its way", sent: sent, html: inside, with: all(disguised, func(o *Observation) { o.Reply.PostPending = true }),

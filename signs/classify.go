@@ -210,7 +210,7 @@ func judge(s idea) Kind {
 		return Push
 	case s.has(authenticator) && s.has(code|enter):
 		return AppCode
-	case s.has(demand) && !s.has(code|locked|success):
+	case s.has(demand) && !s.has(code|locked|success), s.has(tooMany) && s.has(session):
 		return Demand
 	case s.has(denied):
 		return Denied

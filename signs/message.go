@@ -108,6 +108,10 @@ func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Sign
 	if !announced && p.words > maxPlainWords && (kind == BadCredentials || kind == LoginFailed || kind == Locked || kind == Expired) && !alone {
 		return false
 	}
+	// A main heading is the page's subject, whatever its menu. Two words may only name a list, as "Pending approval" does.
+	if r.words <= tinyPage && p.holder.Line().Tag == "h1" && (kind == Locked || kind == Expired || (kind == Push || kind == Demand) && p.own > 2) {
+		return true
+	}
 	switch kind {
 	case Required:
 		return announced && p.style&inLabel == 0
@@ -124,10 +128,6 @@ func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Sign
 	case Push:
 		// A half-finished login offers to sign out too, but little else.
 		return !signedIn || r.words <= tinyPage && len(r.controls) <= 4
-	case Locked, Expired:
-		if r.words <= tinyPage && p.holder.Line().Tag == "h1" { // the page's subject, whatever its menu
-			return true
-		}
 	case BotWall:
 		return !r.password || announced // beside a form, it is a CAPTCHA's label
 	}

@@ -29,6 +29,8 @@ func (l *loginLoop) probe(ctx context.Context, o *observed, m login.Move) error 
 		answers.Credential = new(o.Reply.BearerAccepted || l.gate.GotCredential(ctx))
 	case login.ProbeUsername:
 		answers.Username = new(l.gate.ShowsUsername(o.snap.Page))
+	case login.ProbeOtherName:
+		answers.OtherName = new(l.gate.NamesAnother(m.Control.Value))
 	case login.ProbeReplyFails:
 		answers.ReplyFails = new(l.readReply(ctx).fails)
 	case login.ProbeReplySays:

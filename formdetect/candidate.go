@@ -30,6 +30,7 @@ type Candidate struct {
 	username, password *field
 	secrets, codes     []*field
 	known              bool // the username is there, but the page has fixed or hidden it
+	fixedName          *dom.Node
 	pending            bool // the password is there, but not yet to be filled
 	buttons            []button
 	root               int
@@ -121,6 +122,9 @@ func (o *outline) cast(c *Candidate) bool {
 	if o.live && c.username != nil {
 		switch {
 		case c.username.settled() && (c.password != nil || len(c.codes) > 0):
+			if f := c.username; f.shown() && (f.hints("username") || f.words().only(mIdentity, mTenant)) {
+				c.fixedName = f.node
+			}
 			c.username, c.known = nil, true
 		case c.password != nil && c.password.node.Is(dom.Disabled) && !c.username.node.Is(dom.Disabled):
 			c.password, c.secrets, c.pending = nil, nil, true

@@ -89,7 +89,7 @@ func (c *Candidate) rank(kind Kind, score float64) (rank float64) {
 }
 
 func (w Weights) form(c *Candidate, kind Kind, score float64) Form {
-	form := Form{Kind: kind, Fields: c.roles(kind), Root: c.rootNode, Visible: c.visible, Enrols: c.outline.enrols(c)}
+	form := Form{Kind: kind, Fields: c.roles(kind), Root: c.rootNode, Visible: c.visible, FixedName: c.fixedName, Enrols: c.outline.enrols(c)}
 	if kind.SignsIn() || kind == Code {
 		form.Submit = signInButton(c.buttons)
 	} else if submit := c.submit(); submit != nil {

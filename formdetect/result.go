@@ -72,6 +72,8 @@ type Form struct {
 	// Root holds every field. It need not be a form element.
 	Root    *dom.Node
 	Visible bool
+	// FixedName is the field in which the page itself shows whose password it wants, if any.
+	FixedName *dom.Node
 	// Enrols says that the form wants the first code of a new authenticator.
 	Enrols bool
 	// Confidence, from 0 to 1, is how sure the detector is that the form does,

@@ -110,6 +110,10 @@ func fillLoginForm(r *reading) (Move, bool) {
 	if p.obstacle.Outcome == "" && !r.Gate.PersonIsDone {
 		p.obstacle = leftToPerson(form)
 	}
+	if r.isForAnother(form) {
+		p.obstacle = needsHuman(OtherObstacle, say(`the form's field "%s" is fixed to another account`), formdetect.NameOf(form.FixedName)).
+			fixedBy("the owner corrects the entry's username or its URL")
+	}
 	m := r.fill(form, p)
 	unfolding := r.Tab.Animating || form.Kind != formdetect.Login && r.clickedOn == r.Tab.Document
 	if unfolding && partlyConcealed(form) {
@@ -119,6 +123,18 @@ func fillLoginForm(r *reading) (Move, bool) {
 		m.After = soon // the username may yet enable it
 	}
 	return m, true
+}
+
+// isForAnother applies only before a step of ours, after which the site may write our own name in any way.
+func (r *reading) isForAnother(form *formdetect.Form) bool {
+	if form.FixedName == nil || r.last != nil || r.Gate.PersonIsDone || !r.vault().Username {
+		return false
+	}
+	other := known(r, ProbeOtherName, r.Answers.OtherName)
+	if r.lacking.Probe == ProbeOtherName {
+		r.lacking.Control = form.FixedName
+	}
+	return other
 }
 
 // leftToPerson finds a part of a form that no secret goes into, and that a person would not pass by.

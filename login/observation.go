@@ -136,6 +136,7 @@ const (
 	ProbeStranger   Probe = "stranger"
 	ProbeCredential Probe = "credential"
 	ProbeUsername   Probe = "username"
+	ProbeOtherName  Probe = "other_name"
 	ProbeReplyFails Probe = "reply_fails"
 	ProbeReplySays  Probe = "reply_says"
 	ProbeConsent    Probe = "consent"
@@ -149,6 +150,8 @@ type Answers struct {
 	Credential *bool `json:"credential,omitempty"`
 	// Username says that the page shows it.
 	Username *bool `json:"username,omitempty"`
+	// OtherName says that the move's field holds the name of another account.
+	OtherName *bool `json:"other_name,omitempty"`
 	// ReplyFails says that the data in reply to a scripted login reports a failure.
 	ReplyFails *bool `json:"reply_fails,omitempty"`
 	// ReplySays is what that data reports, by the name of its kind.

@@ -37,6 +37,7 @@ $('#go').addEventListener('click', () => advance('{{post}}', ` + bothValues + `)
 		{Name: "labels that float over their fields", Steps: form(`<style>.f { position: relative } .f label { position: absolute; inset: 0 } .f input { width: 100% }</style>
 <p class="f"><input id="a" name="who"><label for="a">Email</label></p><p class="f"><input id="b" name="key" type="password"><label for="b">Password</label></p>`)},
 		{Name: "someone else's username already filled", Steps: form(`<label>Username <input name="who" value="previous.user"></label><label>Password <input name="key" type="password" value="********"></label>`)},
+		{Name: "a fixed field that is no username", Steps: []Step{{formStart + `<label>Database <input value="main" readonly></label>` + passwordField + `<button>Sign in</button></form>`, Fields{"key": Password}}}},
 		{Name: "own username already filled and fixed", Steps: form(`<label>Email <input name="who" value="{{user}}" readonly></label>` + passwordField)},
 		{Name: "tenant between username and password", Steps: []Step{{heading + formStart + userField + `<label>Organisation ID <input name="t" required></label>` + passwordField + formEnd, Fields{"who": User, "t": Tenant, "key": Password}}}},
 		{Name: "table layout with a language list and an image button", Steps: single(formStart + `<table><tr><td>Login name<td><input name="who"><tr><td>Password<td><input name="key" type="password">

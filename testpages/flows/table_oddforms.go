@@ -29,6 +29,7 @@ func stoppedForms() []Flow {
 	const terms = `I accept the terms of use`
 	return []Flow{
 		unsent("unsent: unmarked third field", `"Membership tier"`, form(userField+`<label>Membership tier <input name="tier"></label>`+passwordField)),
+		unsent("unsent: another account's name is fixed", `"Email".*another account`, form(`<label>Email <input name="who" value="desk@example.test" readonly></label>`+passwordField)),
 		unsent("unsent: date of birth", `"Date of birth"`, form(bothFields+`<label>Date of birth <input name="d" type="date"></label>`)),
 		unsent("unsent: list of branches with none chosen", `"Branch"`, form(bothFields+`<label>Branch <select name="b"><option value="">Choose<option>North</select></label>`)),
 		unsent("unsent: field that typing brings out", `"Staff number"`, form(`<label>Email <input name="who" oninput="more.hidden = false"></label>`+

@@ -120,6 +120,15 @@ func (g *Gate) ShowsUsername(page *dom.Page) bool {
 		g.scrubber.MentionsUsername(page.Root.VisibleText(nearTheTop))
 }
 
+// NamesAnother reports whether a name is plainly not the username, with or without a domain.
+func (g *Gate) NamesAnother(name string) bool {
+	bare := func(name string) string {
+		name, _, _ = strings.Cut(name[strings.LastIndexByte(name, '\\')+1:], "@")
+		return strings.ToLower(strings.TrimSpace(name))
+	}
+	return g.credential != nil && name != "" && !strings.ContainsAny(name, "*•") && bare(name) != bare(g.credential.Username.Reveal())
+}
+
 // LearnCookies runs after a capture, so that it has every cookie the page could show.
 func (g *Gate) LearnCookies(ctx context.Context) error {
 	return g.learnCookies(ctx, g.browser.AskForCookies())

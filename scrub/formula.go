@@ -1,6 +1,10 @@
 package scrub
 
-import "keyusher/dom"
+import (
+	"strings"
+
+	"keyusher/dom"
+)
 
 // formulaSigns are what stands before each part of a MathML element,
 // in place of the layout that says what they are.
@@ -16,7 +20,7 @@ func (b *builder) formula(n *dom.Node, parent *item) {
 			b.words(&dom.Node{Text: sign, Parent: n}, parent)
 		}
 	}
-	if n.IsText() || n.Is(dom.Hidden) || n.Ref != 0 {
+	if isMathML := strings.HasPrefix(n.Tag, "m") || n.Tag == "semantics"; !isMathML || n.Is(dom.Hidden) || n.Ref != 0 {
 		b.walk(n, parent)
 		return
 	}

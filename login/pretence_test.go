@@ -24,7 +24,9 @@ func TestNoFalseSuccess(t *testing.T) {
 			with: all(credential, closed), rule: "waits-for-person/further-question", ends: NeedsHuman, after: quietPeriod,
 		},
 		{name: "a step under the site's whole menu", sent: sent, html: menu + signOut + `<h1>Insert your security key</h1>`, with: credential, rule: "waits-for-person/approval-elsewhere", ends: NeedsHuman},
-		{name: "a list that is named like a step", sent: sent, html: menu + signOut + `<h1>Awaiting approval</h1>` + invoices, with: credential, rule: "signed-in/sign-out", ends: LoggedIn},
+		{name: "a step above a long footer", sent: sent, html: signOut + `<h2>Check your phone</h2>` + strings.Repeat(menu, 12), with: credential, rule: "waits-for-person/approval-elsewhere", ends: NeedsHuman},
+		{name: "a card that is no page's subject", sent: sent, html: menu + signOut + `<h1>Overview</h1><h2>Verify your email address</h2>`, with: credential, rule: "signed-in/sign-out", ends: LoggedIn},
+		{name: "a list that is named like a step", sent: sent, html: menu + signOut + `<h1>Invoices awaiting approval</h1>` + invoices, with: credential, rule: "signed-in/sign-out", ends: LoggedIn},
 		{name: "a disguised password", sent: sent, html: inside, with: disguised, rule: "signed-in/sign-out", ends: LoggedIn, after: quietPeriod},
 		{
 			name: "a disguised password on its way", sent: sent, html: inside, with: all(disguised, func(o *Observation) { o.Reply.PostPending = true }),

@@ -143,7 +143,7 @@ func (r *reading) stands(m signs.Message) bool {
 	case r.last == nil || r.formCameBack(), r.form != nil && r.last.asksAgain(r.form) && captionOf(r.form) == r.last.caption:
 		return true
 	case !r.small():
-		return !signOut
+		return !signOut || m.Subject
 	case signOut && (m.Beside || m.Kind == signs.Error):
 		return !r.admitted()
 	case m.Beside, signOut && (m.Kind == signs.BadCredentials || m.Kind == signs.LoginFailed):

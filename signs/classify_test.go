@@ -28,7 +28,7 @@ func TestWordFilesMatchTheirConstants(t *testing.T) {
 	for _, c := range []struct {
 		file, names string
 		last        uint64
-	}{{messageWords, ideaLists, uint64(opener)}, {controlWords, sayingLists, uint64(saysCancel)}, {markupWords, hintLists, uint64(hintMenu)}} {
+	}{{messageWords, ideaLists, uint64(approval)}, {controlWords, sayingLists, uint64(saysCancel)}, {markupWords, hintLists, uint64(hintMenu)}} {
 		var headings []string
 		for line := range strings.Lines(c.file) {
 			if line[0] == '[' {

@@ -61,16 +61,17 @@ func (r *reader) message(p *passage, s Signs) Message {
 	}
 	alarm := p.style&inLabel == 0 && (red || announced && p.alert.alarm && !p.alert.fields)
 	kind := Classify(text)
+	subject := r.isSubject(p, kind)
 	if alarm {
 		kind = r.alarmed(kind, text, p, s)
-	} else if !r.believable(kind, p, announced, alone, s) {
+	} else if !subject && !r.believable(kind, p, announced, alone, s) {
 		kind = None
 	}
 	if kind == BadCode && s.Captcha != nil && r.password {
 		kind = CaptchaFailed // many languages have one word for both
 	}
 	return Message{
-		Node: p.holder, Text: text, Kind: kind,
+		Node: p.holder, Text: text, Kind: kind, Subject: subject,
 		Prominent: announced || red || alone || p.style&inHeading != 0,
 		Beside:    r.content != nil && (announced || red || p.at > r.content.at && kind != Push && kind != SentCode),
 	}
@@ -107,10 +108,6 @@ func (r *reader) believable(kind Kind, p *passage, announced, alone bool, s Sign
 	signedIn := s.SignOut != nil || s.Account != nil
 	if !announced && p.words > maxPlainWords && (kind == BadCredentials || kind == LoginFailed || kind == Locked || kind == Expired) && !alone {
 		return false
-	}
-	// A main heading is the page's subject, whatever its menu. Two words may only name a list, as "Pending approval" does.
-	if r.words <= tinyPage && p.holder.Line().Tag == "h1" && (kind == Locked || kind == Expired || (kind == Push || kind == Demand) && p.own > 2) {
-		return true
 	}
 	switch kind {
 	case Required:

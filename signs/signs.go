@@ -59,6 +59,8 @@ type Message struct {
 	// Beside says that the text is a banner on, or a later part of, a page that
 	// has Content.
 	Beside bool
+	// Subject says that the text heads a page which has little else but its menus.
+	Subject bool
 }
 
 // Find returns the first message of any of the kinds, prominent ones first.

@@ -52,6 +52,24 @@ func (r *reader) ownContent() *passage {
 	return nil
 }
 
+// isSubject reports whether a passage names the one thing that a page is about, and that is a barrier.
+func (r *reader) isSubject(p *passage, kind Kind) bool {
+	if p.style&inHeading == 0 || r.words > focusedPage || !slices.Contains([]Kind{Locked, Expired, Push, Demand}, kind) {
+		return false
+	}
+	// An application's own pages have short names, and many are for approving things.
+	if found := ideasIn(r.textOf(p)); (kind == Push || kind == Demand) && (p.own <= 2 || found.has(approval) && !found.has(login|account)) {
+		return false
+	}
+	words, headings := 0, 0
+	for i := range r.passages {
+		if words += r.passages[i].own; r.passages[i].style&inHeading != 0 {
+			headings++
+		}
+	}
+	return words <= tinyPage && (p.holder.Line().Tag == "h1" || headings == 1 && !p.announced() && r.content == nil)
+}
+
 // searches reports whether a field is a search box.
 func (f field) searches() bool {
 	return f.node.Attr("name") == "q" || f.node.Attr("role") == "searchbox" ||

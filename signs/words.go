@@ -74,12 +74,13 @@ const (
 	aside
 	unreal
 	opener
+	approval
 )
 
 const ideaLists = `password user account email login code otherCode captcha solve wrong unknown recheck failed locked
 	feature address expired must change session signedOut tooMany attempts remaining throttled botWall sent texted
 	authenticator enter push link demand denied serverError service down form formToken required rule problem
-	mishap success nowIn negation right active permitted aside unreal opener`
+	mishap success nowIn negation right active permitted aside unreal opener approval`
 
 // saying is a set of the lists in words/controls.txt, which are in this order.
 type saying uint64

@@ -24,6 +24,13 @@ func TestWhatTheBrowserKeepsAPersonFrom(t *testing.T) {
 			a.do(action{Verb: act.Fill, Target: "Age", Text: "30", Submit: true}).noted("another format: Five digits")
 			a.do(fill("Zip", "12345"), click("Send")).noted("while " + a.ref("Terms") + " is empty")
 		}},
+		{"keys that a field drops", `<input aria-label="Year" maxlength="4"><input aria-label="Count" type="number">
+<input aria-label="Area" maxlength="3" oninput="if (value.length == 3) rest.focus()"><input id="rest" aria-label="Line">`, func(a *agent) {
+			typing := func(target, text string) action { return action{Verb: act.Type, Target: target, Text: text} }
+			a.refuses(typing("Year", "123456"), "not_usable")
+			a.refuses(typing("Count", "many"), "not_usable")
+			a.do(typing("Count", "-"), typing("Count", "5"), typing("Area", "0301234")).sees(": -5", ": 1234")
+		}},
 		{"a form that judges for itself", `<form novalidate onsubmit="elements[0].focus(); return false"><input aria-label="Mail" required>` + send, func(a *agent) {
 			quiet(a.do(click("Send")))
 		}},

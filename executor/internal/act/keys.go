@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"keyusher/dom"
 	"keyusher/executor/internal/chrome"
@@ -67,11 +70,30 @@ func (s *Actor) typeText(ctx context.Context, t *located, a Action) error {
 	}
 	if !t.node.IsControl() && !isEditor(t.node) {
 		s.turn.verify = s.wantsAnswer(t.snap, "no field has the focus, and the page did nothing with the keys", "name the field: `keyusher type REF TEXT`")
+	} else if t.node.Tag == "input" && !a.Submit && !strings.ContainsAny(a.Text, "\n\t") {
+		s.turn.verify = tookKeys(t, a.Text)
 	}
 	if a.Submit {
 		a.Text += "\n"
 	}
 	return s.gate.TypeForAgent(ctx, t.snap, t.Doc, a.Text)
+}
+
+// tookKeys returns a check that a field which still has the focus has dropped neither the end of a text nor all of it.
+func tookKeys(t *located, text string) func(*chrome.Snapshot) error {
+	return func(after *chrome.Snapshot) error {
+		n := (&sight{snap: after}).nodeOf(t.Element)
+		if n == nil || !n.Is(dom.Focused) || !n.Is(dom.Withheld) && strings.Contains(n.Value, text) {
+			return nil
+		}
+		if most, err := strconv.Atoi(n.Attr("maxlength")); err == nil && most > 1 && n.Is(dom.Filled) && utf8.RuneCountInString(text) > most {
+			return fault.New("not_usable", "the field took only the start of the text", "shorten the text, and write it with `fill`")
+		}
+		if n.InputType() == "number" && strings.Trim(text, "+-.,") != "" && !strings.ContainsFunc(text, unicode.IsDigit) {
+			return fault.New("not_usable", "the field took none of the keys", "write a number, such as 12.5")
+		}
+		return nil
+	}
 }
 
 // wantsAnswer returns a check that a page which shows its changes has changed, or sent something.

@@ -20,8 +20,12 @@ func (v *View) locateWithin(place, target string) (found []*item) {
 			holders[n] = append(holders[n], it)
 		}
 	}
-	met := map[*dom.Node]bool{}
-	for _, anchor := range v.locate(place) {
+	const mostAnchors = 200 // words that stand so often name no place
+	anchors, met := v.locate(place), map[*dom.Node]bool{}
+	if len(anchors) > mostAnchors {
+		return nil
+	}
+	for _, anchor := range anchors {
 		n := anchor.node
 		for holders[n] == nil && anchor.role != roleHeading && !isUnit(n, holders) {
 			n = n.Parent

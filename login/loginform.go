@@ -130,11 +130,7 @@ func (r *reading) isForAnother(form *formdetect.Form) bool {
 	if form.FixedName == nil || r.last != nil || r.Gate.PersonIsDone || !r.vault().Username {
 		return false
 	}
-	other := known(r, ProbeOtherName, r.Answers.OtherName)
-	if r.lacking.Probe == ProbeOtherName {
-		r.lacking.Control = form.FixedName
-	}
-	return other
+	return knownOf(r, ProbeOtherName, form.FixedName, r.Answers.OtherName)
 }
 
 // leftToPerson finds a part of a form that no secret goes into, and that a person would not pass by.

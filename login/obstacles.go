@@ -41,7 +41,7 @@ func consent(r *reading) (Move, bool) {
 }
 
 func (r *reading) consentReturnsHome() bool {
-	origins := known(r, ProbeConsent, r.Answers.Consent).ReturnsTo
+	origins := knownOf(r, ProbeConsent, r.signs.Grant, r.Answers.Consent).ReturnsTo
 	if r.Gate.ReturnTo != "" {
 		origins = append(slices.Clip(origins), r.Gate.ReturnTo)
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"keyusher/dom"
 	"keyusher/formdetect"
 	"keyusher/origin"
 	"keyusher/signs"
@@ -40,12 +41,15 @@ func newReading(s State, o Observation) *reading {
 
 // known returns a probe's answer. Without one it returns the zero value, and
 // Decide throws the rule's move away.
-func known[T any](r *reading, probe Probe, answer *T) (value T) {
+func known[T any](r *reading, probe Probe, answer *T) T { return knownOf(r, probe, nil, answer) }
+
+// knownOf is known for a probe about one element.
+func knownOf[T any](r *reading, probe Probe, about *dom.Node, answer *T) (value T) {
 	if answer != nil {
 		return *answer
 	}
 	if r.lacking.Probe == "" {
-		r.lacking = Move{Kind: Ask, Probe: probe, Control: r.signs.Grant}
+		r.lacking = Move{Kind: Ask, Probe: probe, Control: about}
 	}
 	return value
 }

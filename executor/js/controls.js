@@ -17,6 +17,11 @@ export function isStatic(input) {
   return input instanceof HTMLInputElement && /^(submit|button|reset|image|checkbox|radio)$/.test(input.type);
 }
 
+/** @param {unknown} node */
+export function isField(node) {
+  return node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement || node instanceof HTMLSelectElement;
+}
+
 /** Reports whether text is drawn as dots. @param {CSSStyleDeclaration} style */
 export function masks(style) {
   return (style.getPropertyValue("-webkit-text-security") || "none") !== "none";
@@ -30,7 +35,7 @@ export function masks(style) {
  */
 export function controlFlags(node, style, tape) {
   let flags = node.matches(":disabled") ? DISABLED : 0;
-  if (node.matches(":user-invalid")) flags |= INVALID;
+  if (isField(node) && node.matches(":user-invalid")) flags |= INVALID;
   // A list may hold a chosen character of a secret.
   const list = meant.size > 0 ? node.closest("select") : null;
   const secret = list !== null && meant.has(list);

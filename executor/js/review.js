@@ -1,4 +1,5 @@
 // Checks that a filled form is what we meant it to be, before and as it is sent.
+import { isField } from "./controls.js";
 import { obstacle } from "./fill.js";
 import { nextTask } from "./reaction.js";
 import { captured, elementOf, hadScript, idOf, plain } from "./state.js";
@@ -58,11 +59,6 @@ export function objectionTo(id) {
   if (!isField(field) || !field.form || plain(field.form).noValidate || field.validity.valid) return { state: "ok" };
   const { rangeUnderflow, rangeOverflow } = field.validity;
   return rangeUnderflow || rangeOverflow ? { state: "invalid", said: field.validationMessage } : invalidity(field);
-}
-
-/** @param {unknown} node */
-function isField(node) {
-  return node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement || node instanceof HTMLSelectElement;
 }
 
 /** @type {{end: AbortController, press?: Event, finding?: Finding} | undefined} */

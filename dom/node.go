@@ -7,6 +7,7 @@ package dom
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"keyusher/origin"
 )
@@ -169,6 +170,13 @@ func (n *Node) NextElement() *Node {
 		}
 	}
 	return nil
+}
+
+// Like reports whether two elements have the same tag and first class, as the items of one series do.
+func (n *Node) Like(other *Node) bool {
+	own, _, _ := strings.Cut(n.Attr("class"), " ")
+	its, _, _ := strings.Cut(other.Attr("class"), " ")
+	return n.Tag == other.Tag && own == its
 }
 
 // Contains reports whether other is the node or one of its descendants.

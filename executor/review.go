@@ -13,13 +13,6 @@ import (
 
 // The checks that a filled form is what we meant it to be. js/review.js is the page's half.
 
-// finding is Finding in js/review.js.
-type finding struct {
-	State string `json:"state"`
-	Field int32  `json:"field"`
-	Said  string `json:"said"`
-}
-
 // fieldHindrance is a hindrance that comes with the page's own words.
 type fieldHindrance struct {
 	*chrome.Hindrance
@@ -28,7 +21,7 @@ type fieldHindrance struct {
 
 func (h fieldHindrance) Unwrap() error { return h.Hindrance }
 
-func (f finding) err(doc *chrome.Document) error {
+func hindranceOf(f chrome.Finding, doc *chrome.Document) error {
 	if f.State == "ok" {
 		return nil
 	}
@@ -71,11 +64,11 @@ func review(ctx context.Context, snap *chrome.Snapshot, form *formdetect.Form, d
 			}
 		}
 	}
-	found, err := chrome.Run[finding](ctx, doc, "review", chrome.Arg(described))
+	found, err := chrome.Run[chrome.Finding](ctx, doc, "review", chrome.Arg(described))
 	if err != nil {
 		return err
 	}
-	return found.err(doc)
+	return hindranceOf(found, doc)
 }
 
 // whyUnsent returns a hindrance if the press is known to have sent nothing. In any doubt the form counts as sent.
@@ -89,9 +82,9 @@ func (l *loginLoop) whyUnsent(ctx context.Context, sub *submission, delivered in
 	}
 	brief, cancel := context.WithTimeout(ctx, answerPatience)
 	defer cancel()
-	found, err := chrome.Run[finding](brief, sub.doc, "whyUnsent")
+	found, err := chrome.Run[chrome.Finding](brief, sub.doc, "whyUnsent")
 	if err != nil || found.State == "ok" || b.Until(ctx, guardPatience, mayBeSent) {
 		return nil
 	}
-	return found.err(sub.doc)
+	return hindranceOf(found, sub.doc)
 }

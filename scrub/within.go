@@ -2,7 +2,6 @@ package scrub
 
 import (
 	"slices"
-	"strings"
 
 	"keyusher/dom"
 )
@@ -55,12 +54,8 @@ func isUnit(n *dom.Node, holders map[*dom.Node][]*item) bool {
 	case roleCell:
 		return false
 	}
-	kind := func(n *dom.Node) string {
-		class, _, _ := strings.Cut(n.Attr("class"), " ")
-		return n.Tag + " " + class
-	}
 	return slices.ContainsFunc(n.Parent.Children, func(other *dom.Node) bool {
-		return holders[other] != nil && kind(other) == kind(n) && hasWordsBeside(other, holders[other][0].node)
+		return holders[other] != nil && other.Like(n) && hasWordsBeside(other, holders[other][0].node)
 	})
 }
 

@@ -28,10 +28,7 @@ func (s *Actor) noteObjection(ctx context.Context, a Action, snap *chrome.Snapsh
 			continue
 		}
 		field := snap.Element(n)
-		found := askAfterwards[struct {
-			State string `json:"state"`
-			Said  string `json:"said"`
-		}](ctx, s.browser, field.Doc, "objectionTo", chrome.Arg(field.ID))
+		found := askAfterwards[chrome.Finding](ctx, s.browser, field.Doc, "objectionTo", chrome.Arg(field.ID))
 		if found.Said != "" {
 			found.Said = ": " + found.Said
 		}

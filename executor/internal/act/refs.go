@@ -162,10 +162,8 @@ func isRow(n *dom.Node) bool {
 		return false
 	}
 	const mostCompared = 8
-	kind, _, _ := strings.Cut(n.Attr("class"), " ")
 	return slices.ContainsFunc(n.Parent.Children[:min(mostCompared, len(n.Parent.Children))], func(other *dom.Node) bool {
-		its, _, _ := strings.Cut(other.Attr("class"), " ")
-		return other != n && other.Tag == n.Tag && its == kind && len(other.Children) == len(n.Children) && len(n.Children) > 1
+		return other != n && other.Like(n) && len(other.Children) == len(n.Children) && len(n.Children) > 1
 	})
 }
 

@@ -39,6 +39,13 @@ func RunAsPerson[R any](ctx context.Context, doc *Document, function string, arg
 	return resultOf[R](Call(ctx, doc.Via, runtime.CallFunctionOn, params))
 }
 
+// Finding is what js/review.js has to say of a form or a field.
+type Finding struct {
+	State string `json:"state"`
+	Field int32  `json:"field"`
+	Said  string `json:"said"`
+}
+
 // Nothing is the result of a function that returns none.
 type Nothing = jsonv2.Value
 

@@ -11,6 +11,7 @@ import (
 
 	"keyusher/fault"
 	"keyusher/internal/api"
+	"keyusher/scrub"
 )
 
 // Command is one verb, read and checked.
@@ -139,7 +140,7 @@ func (c *Command) readInPlace(words []string) error {
 		return c.become(c.verb, words)
 	}
 	*c = bounded
-	c.Target = c.place + " >> " + c.Target
+	c.Target = c.place + scrub.WithinMark + c.Target
 	return err
 }
 
